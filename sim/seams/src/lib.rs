@@ -16,13 +16,17 @@
 //! ```
 
 mod clock;
+mod disk;
 mod entropy;
 mod lock;
+mod process;
 mod spawn;
 
 pub use clock::{Clock, Timers};
+pub use disk::{Disk, DiskFile, EntryKind, Metadata, Open};
 pub use entropy::Entropy;
 pub use lock::{Lock, Locks, Monitor, RealLock, RealMonitor};
+pub use process::{Exit, Interruptible, Processes};
 pub use spawn::{Join, Spawn};
 
 /// Locks, a clock, threads and entropy: all that threaded code needs.
@@ -30,6 +34,6 @@ pub trait Runtime: Locks + Clock + Spawn + Entropy {}
 
 impl<R: Locks + Clock + Spawn + Entropy> Runtime for R {}
 
-/// The operating system's own locks, clock, threads and entropy.
+/// The operating system's own locks, clock, threads, entropy, disk and processes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Real;

@@ -1,0 +1,162 @@
+//! What a path may stand for, given `use` declarations and type aliases.
+//!
+//! Invariant: the meanings of a path include its true one. Scopes within a
+//! file are not told apart, so they may include others.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use syn::UseTree;
+use syn::visit::{self, Visit};
+
+use crate::outline::{name_of, segments, type_path};
+
+pub(crate) type Path = Vec<String>;
+type Table = BTreeMap<String, Vec<Path>>;
+
+/// Enough for any real chain of re-exports. It also ends a cycle.
+const MAX_REWRITES: usize = 8;
+
+/// The imports of one file.
+#[derive(Default)]
+pub(crate) struct Imports {
+    names: Table,
+    /// The names that other files can reach: public imports, renames and type aliases.
+    exported: Table,
+    globs: Vec<Path>,
+}
+
+impl Imports {
+    pub fn of(file: &syn::File) -> Self {
+        let mut imports = Self::default();
+        imports.visit_file(file);
+        imports
+    }
+
+    fn bind(&mut self, name: String, target: Path, public: bool) {
+        if public || target.last() != Some(&name) {
+            self.exported
+                .entry(name.clone())
+                .or_default()
+                .push(target.clone());
+        }
+        self.names.entry(name).or_default().push(target);
+    }
+}
+
+/// One leaf of a `use` tree. A glob binds no name.
+pub(crate) struct Import {
+    pub target: Path,
+    pub name: Option<syn::Ident>,
+}
+
+pub(crate) fn leaves(tree: &UseTree, prefix: &[String]) -> Vec<Import> {
+    let extend = |ident: &syn::Ident| {
+        let own = (ident != "self" || prefix.is_empty()).then(|| name_of(ident));
+        prefix.iter().cloned().chain(own).collect::<Path>()
+    };
+    let leaf = |target, name: Option<&syn::Ident>| {
+        vec![Import {
+            target,
+            name: name.cloned(),
+        }]
+    };
+    match tree {
+        UseTree::Path(path) => leaves(&path.tree, &extend(&path.ident)),
+        UseTree::Group(group) => group
+            .items
+            .iter()
+            .flat_map(|tree| leaves(tree, prefix))
+            .collect(),
+        UseTree::Name(name) => leaf(extend(&name.ident), Some(&name.ident)),
+        UseTree::Rename(rename) => leaf(extend(&rename.ident), Some(&rename.rename)),
+        UseTree::Glob(_) => leaf(prefix.to_vec(), None),
+    }
+}
+
+impl Visit<'_> for Imports {
+    fn visit_item_use(&mut self, item: &syn::ItemUse) {
+        let public = !matches!(item.vis, syn::Visibility::Inherited);
+        for Import { target, name } in leaves(&item.tree, &[]) {
+            match (name, target.last()) {
+                (Some(name), Some(last)) if name == "self" => {
+                    self.bind(last.clone(), target, public)
+                }
+                (Some(name), _) => self.bind(name_of(&name), target, public),
+                (None, _) => self.globs.push(target),
+            }
+        }
+    }
+
+    fn visit_item_type(&mut self, item: &syn::ItemType) {
+        if let Some(target) = type_path(&item.ty) {
+            self.bind(name_of(&item.ident), target, true);
+        }
+        visit::visit_item_type(self, item);
+    }
+
+    fn visit_item_extern_crate(&mut self, item: &syn::ItemExternCrate) {
+        if let Some((_, name)) = &item.rename {
+            self.bind(name_of(name), segments(&item.ident.clone().into()), true);
+        }
+    }
+}
+
+/// The imports of every file that was read.
+pub(crate) struct Aliases {
+    files: Vec<Imports>,
+    exported: Table,
+    /// Private imports too, which a submodule reaches through `super`.
+    all: Table,
+}
+
+impl Aliases {
+    pub fn new(files: Vec<Imports>) -> Self {
+        let merge = |table: fn(&Imports) -> &Table| {
+            let mut merged = Table::new();
+            for (name, targets) in files.iter().flat_map(table) {
+                let known = merged.entry(name.clone()).or_default();
+                known.extend(targets.iter().cloned());
+                known.sort();
+                known.dedup();
+            }
+            merged
+        };
+        Self {
+            exported: merge(|file| &file.exported),
+            all: merge(|file| &file.names),
+            files,
+        }
+    }
+
+    /// Every path that `path`, written in `file`, may mean.
+    pub fn meanings(&self, file: usize, path: Path) -> BTreeSet<Path> {
+        let imports = &self.files[file];
+        let mut meanings = BTreeSet::new();
+        if !imports.names.contains_key(&path[0]) {
+            meanings.extend(imports.globs.iter().map(|glob| [glob, &path[..]].concat()));
+        }
+        meanings.insert(path);
+        let mut newest: Vec<Path> = meanings.iter().cloned().collect();
+        for _ in 0..MAX_REWRITES {
+            let rewritten = newest.iter().flat_map(|path| self.rewrites(imports, path));
+            newest = rewritten
+                .filter(|path| meanings.insert(path.clone()))
+                .collect();
+        }
+        meanings
+    }
+
+    fn rewrites(&self, imports: &Imports, path: &[String]) -> Vec<Path> {
+        let mut rewritten = Vec::new();
+        for (index, segment) in path.iter().enumerate() {
+            let table = match index.checked_sub(1).map(|before| path[before].as_str()) {
+                None => &imports.names,
+                Some("super" | "crate") => &self.all,
+                Some(_) => &self.exported,
+            };
+            let targets = table.get(segment).into_iter().flatten();
+            rewritten.extend(targets.map(|target| [target, &path[index + 1..]].concat()));
+        }
+        rewritten
+    }
+}

@@ -1,0 +1,131 @@
+//! One parsed file.
+//!
+//! Invariant: the tree holds no test code, and every span is a byte range of `text`.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+
+use crate::outline::{self, Item};
+use crate::{SourceError, files, test_code};
+
+/// `syn` recurses once a bracket, on a stack that may be a test thread's.
+const MAX_DEPTH: usize = 64;
+
+/// A Rust file with its syntax tree.
+pub struct RustFile {
+    /// Its name, from the workspace root.
+    pub path: PathBuf,
+    /// Its content.
+    pub text: String,
+    /// All of its tokens, test code included.
+    pub tokens: TokenStream,
+    /// Its tree, without test code.
+    pub syntax: syn::File,
+    /// Where the test code was.
+    pub test_code: Vec<Range<usize>>,
+    /// What it declares, each container before its members.
+    pub items: Vec<Item>,
+    /// The files and folders of its `#[cfg(test)] mod name;` declarations, without `.rs`.
+    test_modules: Vec<PathBuf>,
+    line_starts: Vec<usize>,
+}
+
+fn place(path: &Path, span: Span) -> String {
+    format!("{}:{}", path.display(), span.start().line)
+}
+
+/// The tokens of `text`, if its brackets balance within the limit of depth.
+pub fn lex(path: &Path, text: &str) -> Result<TokenStream, SourceError> {
+    let tokens: TokenStream =
+        text.parse()
+            .map_err(|error: proc_macro2::LexError| SourceError::Syntax {
+                place: place(path, error.span()),
+                reason: "a bracket or a quote is not matched, or a token is malformed".to_owned(),
+            })?;
+    let mut open = vec![tokens.clone().into_iter()];
+    while let Some(innermost) = open.last_mut() {
+        match innermost.next() {
+            Some(TokenTree::Group(group)) if open.len() > MAX_DEPTH => {
+                return Err(SourceError::TooDeep {
+                    place: place(path, group.span()),
+                    limit: MAX_DEPTH,
+                });
+            }
+            Some(TokenTree::Group(group)) => open.push(group.stream().into_iter()),
+            Some(_) => {}
+            None => _ = open.pop(),
+        }
+    }
+    Ok(tokens)
+}
+
+impl RustFile {
+    /// Parses `text`, which is the content of `path`.
+    pub fn parse(path: &Path, mut text: String) -> Result<Self, SourceError> {
+        if text.starts_with("#!/") {
+            text.replace_range(..2, "//");
+        }
+        let tokens = lex(path, &text)?;
+        let mut syntax: syn::File =
+            syn::parse2(tokens.clone()).map_err(|error| SourceError::Syntax {
+                place: place(path, error.span()),
+                reason: error.to_string(),
+            })?;
+        let removed = test_code::remove(&mut syntax);
+        let folder = module_folder(path);
+        let ends = text.match_indices('\n').map(|(at, _)| at + 1);
+        Ok(Self {
+            path: path.to_owned(),
+            line_starts: std::iter::once(0).chain(ends).collect(),
+            items: outline::of(&syntax, &folder),
+            test_modules: removed
+                .modules
+                .iter()
+                .map(|name| files::tidy(&folder.join(name)))
+                .collect(),
+            test_code: removed.ranges,
+            text,
+            tokens,
+            syntax,
+        })
+    }
+
+    /// The line that holds byte `offset`, from 1.
+    pub fn line(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    /// `file:line` for byte `offset`.
+    pub fn place(&self, offset: usize) -> String {
+        format!("{}:{}", self.path.display(), self.line(offset))
+    }
+}
+
+/// The folder that holds the files of this file's submodules.
+fn module_folder(path: &Path) -> PathBuf {
+    match path.file_stem().and_then(|stem| stem.to_str()) {
+        Some("lib" | "main" | "mod") => path.parent().unwrap_or(path).to_owned(),
+        _ => path.with_extension(""),
+    }
+}
+
+/// Drops the files that one of the others declares as a test module.
+pub fn without_test_modules<F: AsRef<RustFile>>(files: &mut Vec<F>) {
+    let modules: BTreeSet<PathBuf> = files
+        .iter()
+        .flat_map(|file| file.as_ref().test_modules.clone())
+        .collect();
+    files.retain(|file| {
+        let module = file.as_ref().path.with_extension("");
+        !module.ancestors().any(|module| modules.contains(module))
+    });
+}
+
+impl AsRef<RustFile> for RustFile {
+    fn as_ref(&self) -> &RustFile {
+        self
+    }
+}

@@ -1,0 +1,56 @@
+//! The episode kernel.
+//!
+//! An episode is one attempt at one task: a frozen file tree goes out, a finding
+//! and a patch come back, and verifiers turn them into a receipt with a reward.
+//! A session is scored at most once, however many callers race, and different
+//! sessions are scored in parallel.
+//!
+//! ```
+//! use episode_kernel::{EpisodeKernel, Json, Options, Package, ResidencyKernel, RunResult, RunnerProfile};
+//!
+//! let package = Package::open("../../fixtures/retry/package".as_ref())?;
+//! let options = Options { profile: RunnerProfile::Submission, ..Options::default() };
+//! let kernel: ResidencyKernel = ResidencyKernel::new(package.catalog(), options)?;
+//!
+//! let session = kernel.start(&kernel.list_tasks()?[0])?;
+//! let episode = kernel.finalize(&session, Some(RunResult::from_submission(Json::Null, None)))?;
+//! assert_eq!(episode.receipt.reward(), Some(0.0));
+//! kernel.close(&session)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Locks, entropy, the clock, the disk and processes come in through
+//! `racelaw-seams`, so a law runs the code that ships.
+
+pub mod bundle;
+pub mod diff;
+mod field;
+mod glob;
+pub mod identity;
+pub mod json;
+mod lifecycle;
+pub mod pack;
+pub mod package;
+mod refusal;
+pub mod runner;
+mod scoring;
+pub mod text;
+pub mod verifiers;
+
+pub use bundle::{PublishError, Published, Publisher, Staged};
+pub use glob::Glob;
+pub use json::Json;
+pub use lifecycle::{
+    DEFAULT_SESSION_LIMIT, EpisodeKernel, FinalizeError, KERNEL_VERSION, OPERATIONS, Options,
+    ResidencyKernel, SESSION_CLOSEABLE, SESSION_STATES, Session, SessionId, SessionState,
+};
+pub use package::{Catalog, Package, Subject, Task};
+pub use refusal::{AdmissionCode, Code, KernelCode, Refusal};
+pub use scoring::{
+    Artifacts, Ending, EvaluationRun, Finding, Patch, Platform, Receipt, RunResult, RunnerProfile,
+    ScoringError, Toolchain,
+};
+pub use verifiers::{Case, Evidence, State, Verifier, VerifierError, Verifiers};
+
+/// The one substrate that has episodes: a snapshot of a repository.
+pub const SUBSTRATE_PROFILE: &str = "residency.repository.v1";

@@ -1,0 +1,332 @@
+//! Confining a test command, which runs a candidate's code.
+//!
+//! Invariant: the command is confined before it starts, or it does not start.
+//!
+//! - Landlock lets it write its copy and its scratch folder, and read only those,
+//!   the system's folders and its tool's installation.
+//! - A seccomp filter denies it sockets, and a way out of its process group.
+//! - It has no capabilities, and limits on memory and file size.
+//! - Landlock does not guard a file's mode, owner, times or attributes. Where
+//!   user namespaces are allowed, all else is mounted read-only. Where they are
+//!   not, the filter denies those calls on every file.
+//!
+//! All that runs between fork and exec is a system call on data made beforehand.
+
+#![allow(unsafe_code, reason = "confinement is entered between fork and exec")]
+
+use std::ffi::{CStr, CString, c_long};
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::ptr::null;
+
+use landlock::{
+    ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated,
+    RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
+};
+use libc::sock_filter;
+
+use super::Workspace;
+
+const MAX_ADDRESS_SPACE: u64 = 4 << 30;
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+/// `/etc` is not listed whole: it holds secrets that root could read.
+const SYSTEM_PATHS: [&str; 23] = [
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/usr",
+    "/nix/store",
+    "/dev/random",
+    "/dev/urandom",
+    "/etc/alternatives",
+    "/etc/group",
+    "/etc/ld.so.cache",
+    "/etc/locale.alias",
+    "/etc/localtime",
+    "/etc/mime.types",
+    "/etc/nsswitch.conf",
+    "/etc/os-release",
+    "/etc/passwd",
+    "/etc/python3",
+    "/etc/ssl/certs",
+    "/etc/ssl/openssl.cnf",
+    "/etc/timezone",
+    "/sys/devices/system/cpu",
+];
+
+const ALWAYS_DENIED: &[c_long] = &[
+    libc::SYS_socket,
+    libc::SYS_connect,
+    libc::SYS_io_uring_setup,
+    libc::SYS_setsid,
+    libc::SYS_setpgid,
+    libc::SYS_add_key,
+    libc::SYS_request_key,
+    libc::SYS_keyctl,
+    libc::SYS_bpf,
+    libc::SYS_shmget,
+    libc::SYS_shmat,
+    libc::SYS_shmctl,
+    libc::SYS_msgget,
+    libc::SYS_msgsnd,
+    libc::SYS_msgrcv,
+    libc::SYS_msgctl,
+    libc::SYS_semget,
+    libc::SYS_semop,
+    libc::SYS_semtimedop,
+    libc::SYS_semctl,
+];
+
+const FCHMODAT2: c_long = 452;
+const CHANGES_METADATA: &[c_long] = &[
+    libc::SYS_fchmod,
+    libc::SYS_fchmodat,
+    FCHMODAT2,
+    libc::SYS_fchown,
+    libc::SYS_fchownat,
+    libc::SYS_utimensat,
+    libc::SYS_setxattr,
+    libc::SYS_lsetxattr,
+    libc::SYS_fsetxattr,
+    libc::SYS_removexattr,
+    libc::SYS_lremovexattr,
+    libc::SYS_fremovexattr,
+];
+
+/// The architecture's audit number, and its own older calls that change metadata.
+#[cfg(target_arch = "x86_64")]
+const ARCHITECTURE: (u32, &[c_long]) = (
+    0xc000_003e,
+    &[
+        libc::SYS_chmod,
+        libc::SYS_chown,
+        libc::SYS_lchown,
+        libc::SYS_utime,
+        libc::SYS_utimes,
+        libc::SYS_futimesat,
+    ],
+);
+#[cfg(target_arch = "aarch64")]
+const ARCHITECTURE: (u32, &[c_long]) = (0xc000_00b7, &[]);
+
+/// Calls from this number on are newer than the lists above, or are the x32
+/// forms of them. Programs fall back when told that they do not exist.
+const FIRST_UNREVIEWED_CALL: u32 = 463;
+
+/// Version 3 is the first that guards truncation, so it is required. Later
+/// guards are used where the host has them.
+fn ruleset() -> Result<RulesetCreated, RulesetError> {
+    (Ruleset::default().set_compatibility(CompatLevel::HardRequirement))
+        .handle_access(AccessFs::from_all(ABI::V3))?
+        .set_compatibility(CompatLevel::BestEffort)
+        .handle_access(AccessFs::from_all(ABI::V9))?
+        .scope(Scope::from_all(ABI::V6))?
+        .create()
+}
+
+/// Says why test commands cannot be confined on this host, if they cannot.
+pub fn check_host() -> io::Result<()> {
+    ruleset()
+        .map(drop)
+        .map_err(|_| io::Error::other("it takes Linux 6.2 or later, with Landlock enabled"))
+}
+
+fn file_rules(
+    workspace: &Workspace,
+    installation: &[PathBuf],
+) -> Result<Option<OwnedFd>, RulesetError> {
+    let read = AccessFs::from_read(ABI::V3);
+    let write = AccessFs::from_all(ABI::V3) & !(AccessFs::MakeChar | AccessFs::MakeBlock);
+    let rules = (ruleset()?.add_rules(path_beneath_rules(SYSTEM_PATHS, read))?)
+        .add_rules(path_beneath_rules(installation, read))?
+        .add_rules(path_beneath_rules(
+            ["/dev/null", "/dev/zero", "/dev/full"],
+            write,
+        ))?
+        .add_rules(path_beneath_rules(
+            [workspace.copy(), workspace.scratch()],
+            write,
+        ))?;
+    Ok(rules.into())
+}
+
+/// A seccomp program that fails each `denied` call with `EPERM`.
+fn filter(denied: &[&[c_long]]) -> Vec<sock_filter> {
+    let step = |code: u32, k, jt, jf| sock_filter {
+        code: code as u16,
+        jt,
+        jf,
+        k,
+    };
+    let load = |offset| step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset, 0, 0);
+    let answer = |action| step(libc::BPF_RET, action, 0, 0);
+    let fail_if = |test, k, errno: i32| {
+        [
+            step(libc::BPF_JMP | test, k, 0, 1),
+            answer(libc::SECCOMP_RET_ERRNO | errno as u32),
+        ]
+    };
+    let (number, architecture) = (0, 4);
+    let mut program = vec![
+        load(architecture),
+        step(libc::BPF_JMP | libc::BPF_JEQ, ARCHITECTURE.0, 1, 0),
+        answer(libc::SECCOMP_RET_KILL_PROCESS),
+        load(number),
+    ];
+    program.extend(fail_if(libc::BPF_JGE, FIRST_UNREVIEWED_CALL, libc::ENOSYS));
+    program.extend(
+        denied
+            .concat()
+            .into_iter()
+            .flat_map(|call| fail_if(libc::BPF_JEQ, call as u32, libc::EPERM)),
+    );
+    program.push(answer(libc::SECCOMP_RET_ALLOW));
+    program
+}
+
+fn checked(status: impl Into<c_long>) -> io::Result<()> {
+    if status.into() < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
+}
+
+/// Everything that the child needs, made before the fork.
+struct Cell {
+    rules: OwnedFd,
+    workspace: CString,
+    folder: CString,
+    with_read_only_mounts: Vec<sock_filter>,
+    without: Vec<sock_filter>,
+}
+
+impl Cell {
+    /// Enters namespaces of its own, in which only the workspace is writable.
+    fn mount_read_only(&self) -> io::Result<()> {
+        const READ_ONLY: u64 = 1;
+        let set_attributes = |path: &CStr, flags: i32, [set, clear]: [u64; 2]| {
+            let attributes = [set, clear, 0, 0];
+            // SAFETY: the path is a C string, and `attributes` has the layout and the size of a `mount_attr`.
+            checked(unsafe {
+                libc::syscall(
+                    libc::SYS_mount_setattr,
+                    libc::AT_FDCWD,
+                    path.as_ptr(),
+                    flags,
+                    &attributes,
+                    size_of_val(&attributes),
+                )
+            })
+        };
+        let workspace = self.workspace.as_ptr();
+        // SAFETY: every pointer is null where the call allows it, or a C string that `self` keeps alive.
+        unsafe {
+            checked(libc::unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWNS))?;
+            checked(libc::mount(
+                null(),
+                c"/".as_ptr(),
+                null(),
+                libc::MS_REC | libc::MS_PRIVATE,
+                null(),
+            ))?;
+            checked(libc::mount(
+                workspace,
+                workspace,
+                null(),
+                libc::MS_BIND,
+                null(),
+            ))?;
+        }
+        set_attributes(c"/", libc::AT_RECURSIVE, [READ_ONLY, 0])?;
+        set_attributes(&self.workspace, 0, [0, READ_ONLY])
+    }
+
+    fn enter(&self) -> io::Result<()> {
+        let filter = if self.mount_read_only().is_ok() {
+            &self.with_read_only_mounts
+        } else {
+            &self.without
+        };
+        let program = libc::sock_fprog {
+            len: filter.len() as u16,
+            filter: filter.as_ptr().cast_mut(),
+        };
+        let (capabilities_v3, no_capabilities) = ([0x2008_0522_u32, 0], [0_u32; 6]);
+        let limits = [
+            (libc::RLIMIT_AS, MAX_ADDRESS_SPACE),
+            (libc::RLIMIT_FSIZE, MAX_FILE_BYTES),
+            (libc::RLIMIT_CORE, 0),
+        ];
+        // SAFETY: each pointer is to a live value with the layout that its call expects, and none is kept.
+        unsafe {
+            // The folder that was entered before the fork is under the old mount.
+            checked(libc::chdir(self.folder.as_ptr()))?;
+            for (resource, most) in limits {
+                let mut limit = libc::rlimit {
+                    rlim_cur: 0,
+                    rlim_max: 0,
+                };
+                checked(libc::getrlimit(resource, &mut limit))?;
+                let most = most.min(limit.rlim_max);
+                checked(libc::setrlimit(
+                    resource,
+                    &libc::rlimit {
+                        rlim_cur: most,
+                        rlim_max: most,
+                    },
+                ))?;
+            }
+            checked(libc::syscall(
+                libc::SYS_capset,
+                &capabilities_v3,
+                &no_capabilities,
+            ))?;
+            checked(libc::prctl(
+                libc::PR_SET_NO_NEW_PRIVS,
+                1_u64,
+                0_u64,
+                0_u64,
+                0_u64,
+            ))?;
+            checked(libc::syscall(
+                libc::SYS_landlock_restrict_self,
+                self.rules.as_raw_fd(),
+                0,
+            ))?;
+            checked(libc::syscall(
+                libc::SYS_seccomp,
+                libc::SECCOMP_SET_MODE_FILTER,
+                0,
+                &program,
+            ))
+        }
+    }
+}
+
+/// Makes `command`, whose folder is inside `workspace`, start confined.
+pub(crate) fn confine(
+    command: &mut Command,
+    workspace: &Workspace,
+    installation: &[PathBuf],
+) -> io::Result<()> {
+    let c_path = |path: &Path| CString::new(path.as_os_str().as_bytes());
+    let rules = file_rules(workspace, installation).map_err(io::Error::other)?;
+    let cell = Cell {
+        rules: rules.ok_or(io::ErrorKind::Unsupported)?,
+        workspace: c_path(workspace.root())?,
+        folder: c_path(command.get_current_dir().unwrap_or(workspace.root()))?,
+        with_read_only_mounts: filter(&[ALWAYS_DENIED]),
+        without: filter(&[ALWAYS_DENIED, CHANGES_METADATA, ARCHITECTURE.1]),
+    };
+    // SAFETY: `enter` only makes system calls. It neither allocates nor takes a lock.
+    unsafe { command.pre_exec(move || cell.enter()) };
+    Ok(())
+}

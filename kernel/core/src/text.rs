@@ -1,0 +1,72 @@
+//! The rules for text, paths and names that every format shares.
+
+use std::borrow::Cow;
+
+/// The longest path that a subject or a patch may hold, in bytes.
+pub const MAX_PATH_BYTES: usize = 1024;
+/// The longest name that common filesystems hold, in bytes.
+const MAX_NAME_BYTES: usize = 255;
+
+/// Replaces CRLF, then any other CR, by LF.
+pub fn normalize_newlines(text: &str) -> Cow<'_, str> {
+    match text.contains('\r') {
+        true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
+        false => text.into(),
+    }
+}
+
+/// Whether `text` holds only white space and the four ASCII separators.
+pub fn is_blank(text: &str) -> bool {
+    text.chars()
+        .all(|c| c.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&c))
+}
+
+/// The plain form of a relative path, unless it could leave its root or a disk
+/// could not hold it.
+pub fn safe_path(path: &str) -> Option<String> {
+    let names: Vec<&str> = path
+        .split(['/', '\\'])
+        .filter(|name| !matches!(*name, "" | "."))
+        .collect();
+    let plain = names.join("/");
+    let has_drive = |path: &str| path.chars().nth(1) == Some(':');
+    let refused = plain.is_empty()
+        || path.starts_with(['/', '\\'])
+        || has_drive(path)
+        || has_drive(&plain)
+        || plain.len() > MAX_PATH_BYTES
+        || plain.contains('\0')
+        || names
+            .iter()
+            .any(|name| *name == ".." || name.len() > MAX_NAME_BYTES);
+    (!refused).then_some(plain)
+}
+
+/// The folders above `path`, outermost first.
+pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at])
+}
+
+/// Whether `name` is wholly `[a-z][a-z0-9_]{0,63}`.
+pub fn is_signal_id(name: &str) -> bool {
+    name.len() <= 64
+        && name.starts_with(|first: char| first.is_ascii_lowercase())
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+}
+
+/// Lower-case hex digits.
+pub fn hex(bytes: &[u8]) -> String {
+    let mut digits = String::with_capacity(bytes.len() * 2);
+    push_hex(&mut digits, bytes);
+    digits
+}
+
+pub(crate) fn push_hex(out: &mut String, bytes: &[u8]) {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    for byte in bytes {
+        out.push(DIGITS[(byte >> 4) as usize] as char);
+        out.push(DIGITS[(byte & 15) as usize] as char);
+    }
+}

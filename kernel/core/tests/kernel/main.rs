@@ -1,0 +1,5 @@
+//! The kernel's tests, but for its laws.
+
+mod golden;
+#[allow(dead_code)]
+mod world;

@@ -38,5 +38,5 @@ pub mod syntax {
     pub use crate::files::{OVERLAY_VARIABLE, ROOT_VARIABLE, read_text, rust_files};
     pub use crate::macro_body::statements as macro_statements;
     pub use crate::outline::{Item, Kind, range_of};
-    pub use crate::parse::{RustFile, lex, without_test_modules};
+    pub use crate::parse::{RustFile, lex};
 }

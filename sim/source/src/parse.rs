@@ -93,6 +93,14 @@ impl RustFile {
         })
     }
 
+    /// Whether the file at `path` is, or is within, a test module that this file declares.
+    pub fn declares_test_module(&self, path: &Path) -> bool {
+        let module = path.with_extension("");
+        self.test_modules
+            .iter()
+            .any(|test| module.starts_with(test))
+    }
+
     /// The line that holds byte `offset`, from 1.
     pub fn line(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)
@@ -113,19 +121,21 @@ fn module_folder(path: &Path) -> PathBuf {
 }
 
 /// Drops the files that one of the others declares as a test module.
-pub fn without_test_modules<F: AsRef<RustFile>>(files: &mut Vec<F>) {
-    let modules: BTreeSet<PathBuf> = files
+pub(crate) fn without_test_modules(files: &mut Vec<RustFile>) {
+    let declaring: Vec<&RustFile> = files
         .iter()
-        .flat_map(|file| file.as_ref().test_modules.clone())
+        .filter(|file| !file.test_modules.is_empty())
         .collect();
-    files.retain(|file| {
-        let module = file.as_ref().path.with_extension("");
-        !module.ancestors().any(|module| modules.contains(module))
-    });
-}
-
-impl AsRef<RustFile> for RustFile {
-    fn as_ref(&self) -> &RustFile {
-        self
-    }
+    let is_test = |path: &&PathBuf| {
+        declaring
+            .iter()
+            .any(|other| other.declares_test_module(path))
+    };
+    let tests: BTreeSet<PathBuf> = files
+        .iter()
+        .map(|file| &file.path)
+        .filter(is_test)
+        .cloned()
+        .collect();
+    files.retain(|file| !tests.contains(&file.path));
 }

@@ -1,0 +1,400 @@
+//! Fits a mutant's edits to the source.
+//!
+//! Invariant: each edit fits in exactly one place, and together they change
+//! something. Anything else is an error that says where.
+
+use std::ops::Range;
+use std::path::Path;
+use std::rc::Rc;
+
+use racelaw_source::syntax::{Item, Kind, range_of};
+use syn::parse::{ParseStream, Parser};
+use syn::visit::{self, Visit};
+use syn::{Expr, Stmt};
+
+use crate::codebase::{Codebase, File, Located};
+use crate::format::{Action, Edit, Target};
+use crate::fragment::{self, OLD};
+use crate::patch::{Patch, Ride};
+use crate::pattern::Pattern;
+use crate::{Misfit, Mutant, addition, render};
+
+pub(crate) fn fit(code: &Codebase, mutant: &Mutant) -> Result<Vec<Patch>, Misfit> {
+    let mut patches = Vec::new();
+    let mut initializers = Vec::new();
+    for edit in &mutant.edits {
+        match &edit.action {
+            _ if code.is_other_file(&edit.source) => patches.push(replace_text(code, edit)?),
+            Action::AddItems { beside, code: new } => {
+                patches.extend(addition::items(code, &edit.source, beside.as_deref(), new)?)
+            }
+            Action::AddTo {
+                container,
+                code: new,
+                init,
+            } => {
+                let added = addition::members(code, &edit.source, container, new, init.as_deref())?;
+                patches.extend(added.patches);
+                initializers.extend(added.initializers);
+            }
+            _ => patches.push(edit_code(code, edit)?),
+        }
+    }
+    // A literal that the mutant itself rewrites is its author's to complete.
+    initializers.retain(|initializer| !patches.iter().any(|patch| patch.overlaps(initializer)));
+    patches.extend(initializers);
+    free_arms_of_added_variants(&mut patches);
+
+    let mut changes = false;
+    for (index, patch) in patches.iter().enumerate() {
+        code.check_editable(&patch.file)?;
+        let text = code.text(&patch.file)?;
+        if patches[..index]
+            .iter()
+            .any(|earlier| earlier.overlaps(patch))
+        {
+            let line = text[..patch.range.start].matches('\n').count() + 1;
+            return Err(Misfit::Overlap(format!("{}:{line}", patch.file.display())));
+        }
+        let old = &text[patch.range.clone()];
+        let tokens = |text: &str| {
+            fragment::lex("with", text)
+                .ok()
+                .map(|tokens| tokens.to_string().replace(' ', ""))
+        };
+        let new = render::replacement(patch, old);
+        changes |= new != old
+            && (code.is_other_file(&patch.file)
+                || new.contains('"') && new.trim() != old
+                || tokens(&new) != tokens(old));
+    }
+    if changes {
+        Ok(patches)
+    } else {
+        Err(Misfit::NoChange)
+    }
+}
+
+fn edit_code(code: &Codebase, Edit { source, action }: &Edit) -> Result<Patch, Misfit> {
+    let function = |name: &str| {
+        let has_body = |item: &Item| item.kind == Kind::Function && item.inner.is_some();
+        let Located { file, item } = code.item(source, "function with a body", name, has_body)?;
+        Ok::<_, Misfit>((file, item.inner.expect("it has a body")))
+    };
+    let (file, range, text) = match action {
+        Action::Replace { target, with } => {
+            let (file, range) = find(code, source, "replace", target)?;
+            let text = fragment::one_line(&fragment::lex("with", with)?);
+            let text = if needs_parentheses(&file, &range, &text) {
+                format!("({text})")
+            } else {
+                text
+            };
+            (file, range, text)
+        }
+        Action::Before { target, insert } => {
+            let (file, range) = find(code, source, "before", target)?;
+            (
+                file,
+                range.start..range.start,
+                fragment::inserted("insert", insert)?,
+            )
+        }
+        Action::After { target, insert } => {
+            let (file, range) = find(code, source, "after", target)?;
+            (
+                file,
+                range.end..range.end,
+                fragment::inserted("insert", insert)?,
+            )
+        }
+        Action::Prepend {
+            function: name,
+            insert,
+        } => {
+            let (file, body) = function(name)?;
+            (
+                file,
+                body.start..body.start,
+                fragment::inserted("insert", insert)?,
+            )
+        }
+        Action::Body {
+            function: name,
+            body: new,
+        } => {
+            let (file, body) = function(name)?;
+            (file, body, fragment::one_line(&fragment::lex("body", new)?))
+        }
+        Action::Remove { item } => return remove(code, source, item),
+        Action::AddItems { .. } | Action::AddTo { .. } => {
+            unreachable!("additions are fitted elsewhere")
+        }
+    };
+    Ok(Patch {
+        file: file.rust.path.clone(),
+        ride: ride(&file, &range),
+        range,
+        text,
+    })
+}
+
+fn remove(code: &Codebase, source: &Path, name: &str) -> Result<Patch, Misfit> {
+    let Located { file, item } = code.item(source, "item", name, |_| true)?;
+    let mut range = item.range;
+    if let Some(rest) = file.rust.text[range.end..].trim_start().strip_prefix(',') {
+        range.end = file.rust.text.len() - rest.len();
+    }
+    Ok(Patch {
+        file: file.rust.path.clone(),
+        range,
+        text: String::new(),
+        ride: Ride::Never("it removes an item"),
+    })
+}
+
+fn find(
+    code: &Codebase,
+    source: &Path,
+    key: &'static str,
+    target: &Target,
+) -> Result<(Rc<File>, Range<usize>), Misfit> {
+    let pattern = Pattern::new(key, &target.code)?;
+    let (regions, within): (Vec<_>, _) = match &target.within {
+        Some(name) => {
+            let items = code.items(source, "item", name, |_| true)?;
+            let within = format!(
+                "`{name}` at {}",
+                items[0].file.rust.place(items[0].item.name_at)
+            );
+            (
+                items
+                    .into_iter()
+                    .map(|it| (it.file, it.item.range))
+                    .collect(),
+                within,
+            )
+        }
+        None => {
+            let files = code.files_with(source, "")?.into_iter();
+            (
+                files.map(|file| (file, 0..usize::MAX)).collect(),
+                source.display().to_string(),
+            )
+        }
+    };
+    let mut matches = Vec::new();
+    for (file, region) in regions {
+        let found = pattern.find(file.tokens(), &region).into_iter();
+        let shipped = found.filter(|range| {
+            !file
+                .rust
+                .test_code
+                .iter()
+                .any(|test| test.contains(&range.start))
+        });
+        matches.extend(shipped.map(|range| (file.clone(), range)));
+    }
+    choose(matches, target, within, |(file, range)| {
+        file.rust.place(range.start)
+    })
+}
+
+fn choose<T>(
+    mut matches: Vec<T>,
+    target: &Target,
+    within: String,
+    place: impl Fn(&T) -> String,
+) -> Result<T, Misfit> {
+    let code = target.code.split_whitespace().collect::<Vec<_>>().join(" ");
+    match (matches.len(), target.nth) {
+        (0, _) => Err(Misfit::NoMatch { code, within }),
+        (1, None) => Ok(matches.remove(0)),
+        (_, None) => Err(Misfit::SeveralMatches {
+            code,
+            places: matches.iter().map(place).collect(),
+        }),
+        (found, Some(nth)) if (1..=found).contains(&nth) => Ok(matches.remove(nth - 1)),
+        (found, Some(nth)) => Err(Misfit::NoSuchMatch { code, nth, found }),
+    }
+}
+
+fn replace_text(code: &Codebase, edit: &Edit) -> Result<Patch, Misfit> {
+    let Action::Replace {
+        target: target @ Target { within: None, .. },
+        with,
+    } = &edit.action
+    else {
+        return Err(Misfit::NotRust(edit.source.clone()));
+    };
+    if target.code.is_empty() {
+        return Err(Misfit::Unanchored);
+    }
+    let file: std::path::PathBuf = edit
+        .source
+        .components()
+        .filter(|part| part.as_os_str() != ".")
+        .collect();
+    let text = code.text(&file)?;
+    let as_saved = |new: &str| {
+        if text.contains("\r\n") {
+            new.replace('\n', "\r\n")
+        } else {
+            new.to_owned()
+        }
+    };
+    let old = as_saved(&target.code);
+    let matches = text
+        .match_indices(&old)
+        .map(|(at, _)| at..at + old.len())
+        .collect();
+    let place = |range: &Range<usize>| {
+        format!(
+            "{}:{}",
+            file.display(),
+            text[..range.start].matches('\n').count() + 1
+        )
+    };
+    let range = choose(matches, target, file.display().to_string(), place)?;
+    Ok(Patch {
+        file,
+        range,
+        text: as_saved(with),
+        ride: Ride::Never("it edits a file that is not Rust"),
+    })
+}
+
+fn covers(outer: &Range<usize>, inner: &Range<usize>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+/// How an edit of these bytes can be chosen at run time.
+fn ride(file: &File, range: &Range<usize>) -> Ride {
+    let mut functions = file
+        .rust
+        .items
+        .iter()
+        .filter_map(|item| item.signature.as_ref().zip(item.inner.clone()));
+    let Some((signature, body)) = functions.find(|(_, body)| covers(body, range)) else {
+        return Ride::Never("it edits code outside the body of a function");
+    };
+    if signature.constness.is_some() {
+        return Ride::Never("it edits a const fn");
+    }
+    let is_opaque = matches!(&signature.output, syn::ReturnType::Type(_, ty) if matches!(**ty, syn::Type::ImplTrait(_)));
+    match is_opaque
+        .then(|| returned_block(&file.rust.text, &body))
+        .flatten()
+    {
+        // Two copies of an `async` block have two types, so the choice is made inside it.
+        Some(block) if covers(&block, range) => Ride::Switched { host: block },
+        Some(_) => Ride::Never(
+            "it edits a function that returns `impl Trait`, outside its final `async` block",
+        ),
+        None => Ride::Switched { host: body },
+    }
+}
+
+/// The content of the `async` block that ends the function body at `body`.
+fn returned_block(text: &str, body: &Range<usize>) -> Option<Range<usize>> {
+    let statements = syn::Block::parse_within
+        .parse_str(&text[body.clone()])
+        .ok()?;
+    let Stmt::Expr(Expr::Async(returned), None) = statements.last()? else {
+        return None;
+    };
+    let block = range_of(&returned.block);
+    Some(body.start + block.start + 1..body.start + block.end - 1)
+}
+
+/// Whether `new` would bind less tightly than the operand that it replaces.
+fn needs_parentheses(file: &File, range: &Range<usize>, new: &str) -> bool {
+    struct Operands<'a> {
+        wanted: &'a Range<usize>,
+        found: bool,
+    }
+    impl Visit<'_> for Operands<'_> {
+        fn visit_item(&mut self, item: &syn::Item) {
+            if covers(&range_of(item), self.wanted) {
+                visit::visit_item(self, item);
+            }
+        }
+
+        fn visit_impl_item(&mut self, item: &syn::ImplItem) {
+            if covers(&range_of(item), self.wanted) {
+                visit::visit_impl_item(self, item);
+            }
+        }
+
+        fn visit_expr(&mut self, expression: &Expr) {
+            let operands: &[&Expr] = match expression {
+                Expr::Binary(it) => &[&it.left, &it.right],
+                Expr::Unary(it) => &[&it.expr],
+                Expr::Reference(it) => &[&it.expr],
+                Expr::Cast(it) => &[&it.expr],
+                Expr::Try(it) => &[&it.expr],
+                Expr::Await(it) => &[&it.base],
+                Expr::Field(it) => &[&it.base],
+                Expr::MethodCall(it) => &[&it.receiver],
+                _ => &[],
+            };
+            // A `let` in a chain of conditions cannot stand in parentheses.
+            self.found |= operands
+                .iter()
+                .any(|it| !matches!(it, Expr::Let(_)) && range_of(it) == *self.wanted);
+            visit::visit_expr(self, expression);
+        }
+    }
+    let is_loose = matches!(
+        syn::parse_str(new),
+        Ok(Expr::Binary(_) | Expr::Unary(_) | Expr::Reference(_) | Expr::Cast(_))
+    );
+    is_loose && !fragment::words(new).contains("let") && {
+        let mut operands = Operands {
+            wanted: range,
+            found: false,
+        };
+        operands.visit_file(&file.rust.syntax);
+        operands.found
+    }
+}
+
+/// Every copy of a `match` needs the arms for an added variant, and they run only where it is built.
+fn free_arms_of_added_variants(patches: &mut [Patch]) {
+    let declared = patches
+        .iter()
+        .flat_map(Patch::declares)
+        .filter(|name| name.is_member);
+    let variants: Vec<String> = declared.map(|name| name.text.clone()).collect();
+    let arms = |input: ParseStream| {
+        let mut patterns = Vec::new();
+        while !input.is_empty() {
+            patterns.push(input.parse::<syn::Arm>()?.pat);
+        }
+        Ok(patterns)
+    };
+    let is_added = |pattern: &syn::Pat| {
+        let path = match pattern {
+            syn::Pat::Path(it) => &it.path,
+            syn::Pat::Struct(it) => &it.path,
+            syn::Pat::TupleStruct(it) => &it.path,
+            _ => return false,
+        };
+        path.segments
+            .last()
+            .is_some_and(|last| variants.contains(&last.ident.to_string()))
+    };
+    for patch in patches
+        .iter_mut()
+        .filter(|patch| patch.range.is_empty() && !patch.text.contains(OLD))
+    {
+        if arms
+            .parse_str(&patch.text)
+            .is_ok_and(|patterns| !patterns.is_empty() && patterns.iter().all(is_added))
+        {
+            patch.ride = Ride::Inert {
+                declares: Vec::new(),
+            };
+        }
+    }
+}

@@ -13,7 +13,8 @@ use std::sync::Arc;
 use racelaw_seams::{Clock, Disk, DiskFile, Entropy, Open, Real};
 
 use super::layout::{self, BundleFile, SUBJECT_FOLDER};
-use super::stored::{Check, Fault, Stored, read_manifest};
+use super::stored::{Stored, read_manifest};
+use super::{Check, Fault};
 use crate::scoring::EvaluationRun;
 use crate::text::{folders_above, hex};
 
@@ -175,6 +176,20 @@ impl<R: Clock + Entropy, D: Disk> Publisher<R, D> {
         &self.root
     }
 
+    /// Proves that the output folder can be written, and leaves nothing in it.
+    pub fn probe(&self) -> io::Result<()> {
+        let probe = self.staging_name();
+        self.disk.create_dir(&probe)?;
+        self.disk.remove_dir(&probe)
+    }
+
+    fn staging_name(&self) -> PathBuf {
+        let mut random = [0; 8];
+        R::fill(&mut random);
+        self.root
+            .join(format!("{STAGING_PREFIX}{}-{}", self.owner, hex(&random)))
+    }
+
     /// Removes the staging folders whose owner is not `alive`, and counts them.
     pub fn remove_abandoned(&self, alive: impl Fn(&str) -> bool) -> io::Result<usize> {
         let mut removed = 0;
@@ -216,11 +231,7 @@ impl<R: Clock + Entropy, D: Disk> Publisher<R, D> {
                 .check(&target, episode_id)
                 .map_err(PublishError::Conflict)?,
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                let mut random = [0; 8];
-                R::fill(&mut random);
-                let staging =
-                    self.root
-                        .join(format!("{STAGING_PREFIX}{}-{}", self.owner, hex(&random)));
+                let staging = self.staging_name();
                 let files = layout::files(run, artifacts, R::wall());
                 staged
                     .write(&staging, files)

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use racelaw_seams::{Disk, Real};
 
-use super::stored::{Check, Fault, Stored, read_manifest};
+use super::stored::{Stored, read_manifest};
+use super::{Check, Fault};
 use crate::json::{Json, Object};
 use crate::scoring::gather_evidence;
 use crate::verifiers::{Evidence, TESTS, Verifiers};

@@ -3,15 +3,15 @@
 //! Invariant: nothing is executed here, no bundle however malformed panics, and
 //! a [`Stored`] exists only for a bundle whose every id and digest recomputes.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Display;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use racelaw_seams::{Disk, EntryKind};
 
-use super::{BUNDLE_MANIFEST, BUNDLE_VERSION};
-use crate::field::{Field, Read};
+use super::members::Members;
+use super::{BUNDLE_MANIFEST, BUNDLE_VERSION, Check, Fault};
+use crate::field::Field;
 use crate::identity::{EPISODE, REWARD, SNAPSHOT, TASK, digest, hash, trace_id};
 use crate::json::{Json, MAX_DEPTH, Syntax};
 use crate::package::subject::Seal;
@@ -21,7 +21,6 @@ use crate::scoring::receipt::{Basis, RECEIPT_VERSION, seal_receipt};
 use crate::scoring::{
     Artifacts, Ending, Facts, Finding, Patch, Platform, Receipt, RunnerProfile, Toolchain,
 };
-use crate::text::is_signal_id;
 use crate::verifiers::{Evidence, State};
 
 /// A bundle wraps what it was given in a few more levels.
@@ -48,157 +47,6 @@ const RECEIPT_KEYS: [&str; 16] = [
     "verification_evidence",
     "verifier_versions",
 ];
-
-/// The checks that execute nothing, in their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Check {
-    /// The manifest and the core documents can be read, and their versions are known.
-    Readable,
-    /// The files on disk are exactly those listed.
-    Tree,
-    /// The documents recompute to their ids, and name one another.
-    Closure,
-    /// The artifacts are those that the receipt seals.
-    Artifacts,
-    /// The saved evidence gives the stored receipt.
-    Receipt,
-}
-
-/// The first check that a bundle fails.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}: {detail}", check.name())]
-pub struct Fault {
-    /// The check.
-    pub check: Check,
-    /// What it found. Paths are relative to the bundle.
-    pub detail: String,
-}
-
-impl Check {
-    /// The name that reports use.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Readable => "readable",
-            Self::Tree => "tree",
-            Self::Closure => "closure",
-            Self::Artifacts => "artifacts",
-            Self::Receipt => "receipt",
-        }
-    }
-
-    fn fault(self, detail: impl Display) -> Fault {
-        Fault {
-            check: self,
-            detail: detail.to_string(),
-        }
-    }
-
-    fn require(self, holds: bool, otherwise: impl Display) -> Result<(), Fault> {
-        if holds {
-            Ok(())
-        } else {
-            Err(self.fault(otherwise))
-        }
-    }
-
-    fn take<T>(self, result: Result<T, impl Display>) -> Result<T, Fault> {
-        result.map_err(|error| self.fault(error))
-    }
-}
-
-/// The manifest's `members`.
-struct Members {
-    /// The receipt, the task, the reward and the snapshot.
-    core: [String; 4],
-    subject: String,
-    trace: String,
-    finding: String,
-    patch: Option<String>,
-    verifiers: BTreeMap<String, String>,
-    streams: [String; 2],
-    truncated: [bool; 2],
-    violations: String,
-}
-
-impl Members {
-    fn read(manifest: &Json) -> Read<Self> {
-        let members = Field::root("manifest", manifest).at("members")?;
-        let process = members.at("process")?;
-        let path = |key| members.at(key)?.safe_path();
-        let evidence = |(signal, path): (&str, Field)| match is_signal_id(signal) {
-            true => Ok((signal.to_owned(), path.safe_path()?)),
-            false => Err(path.must_be("under a signal id")),
-        };
-        Ok(Self {
-            core: [
-                path("receipt")?,
-                path("task")?,
-                path("reward")?,
-                path("snapshot")?,
-            ],
-            subject: path("subject")?,
-            trace: path("trace")?,
-            finding: path("finding")?,
-            patch: members.at("patch")?.optional(Field::safe_path)?,
-            verifiers: members
-                .at("verifiers")?
-                .members()?
-                .into_iter()
-                .map(evidence)
-                .collect::<Read<_>>()?,
-            streams: [
-                process.at("stdout")?.safe_path()?,
-                process.at("stderr")?.safe_path()?,
-            ],
-            truncated: [
-                process.at("stdout_truncated")?.flag()?,
-                process.at("stderr_truncated")?.flag()?,
-            ],
-            violations: process.at("policy_violations")?.safe_path()?,
-        })
-    }
-
-    fn require_exactly(
-        &self,
-        on_disk: &BTreeMap<String, EntryKind>,
-        snapshot: &Json,
-    ) -> Result<(), Fault> {
-        let sealed = snapshot["files"]
-            .as_object()
-            .into_iter()
-            .flat_map(|files| files.keys());
-        let sealed: Vec<String> = sealed
-            .map(|path| format!("{}/{path}", self.subject))
-            .collect();
-        let listed = (self
-            .core
-            .iter()
-            .chain([&self.trace, &self.finding, &self.violations]))
-        .chain(
-            self.patch
-                .iter()
-                .chain(&self.streams)
-                .chain(self.verifiers.values())
-                .chain(&sealed),
-        );
-        let listed: BTreeSet<&str> = listed
-            .map(String::as_str)
-            .chain([BUNDLE_MANIFEST])
-            .collect();
-        for path in on_disk.keys() {
-            Check::Tree.require(
-                listed.contains(path.as_str()),
-                format_args!("`{path}` is not a member"),
-            )?;
-        }
-        listed.iter().try_for_each(|path| {
-            Check::Tree.require(
-                on_disk.contains_key(*path),
-                format_args!("`{path}` is missing"),
-            )
-        })
-    }
-}
 
 /// A bundle that agrees with itself.
 pub(super) struct Stored {

@@ -68,7 +68,7 @@ impl<R: Locks> Table<R> {
     pub fn register(&self, session: Session) -> Result<(), Refusal> {
         let mut sessions = self.sessions.lock();
         if sessions.len() >= self.limit {
-            let message = format!("{} sessions are open, which is the limit", self.limit);
+            let message = format!("the limit on open sessions, {}, is reached", self.limit);
             return Err(AdmissionCode::SessionLimit.because(message));
         }
         sessions.insert(session.id.clone(), session);

@@ -1,5 +1,15 @@
 //! The kernel's tests, but for its laws.
 
+mod agent;
+mod bundles;
+mod confinement;
+mod diffs;
+mod git_diffs;
 mod golden;
-#[allow(dead_code)]
+mod json;
+mod packages;
+mod packing;
+mod publishing;
+mod scoring;
+mod suites;
 mod world;

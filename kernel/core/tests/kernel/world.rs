@@ -1,15 +1,22 @@
 //! Packages, kernels and answers for the tests.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use episode_kernel::pack::pack;
 use episode_kernel::{
     EpisodeKernel, EvaluationRun, Json, Options, Package, Platform, Publisher, ResidencyKernel,
-    RunResult, RunnerProfile,
+    RunResult, RunnerProfile, Verifiers,
 };
-use racelaw_seams::Real;
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use racelaw_seams::{Exit, Processes, Real};
 use tempfile::TempDir;
 
 pub fn json(text: &str) -> Json {
@@ -101,4 +108,80 @@ pub fn published(episode: &EvaluationRun) -> (TempDir, PathBuf) {
         .unwrap()
         .path;
     (output, bundle)
+}
+
+/// A seeded runner that keeps no files.
+pub fn seeded(cases: u32) -> TestRunner {
+    let config = Config {
+        cases,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
+}
+
+/// Rewrites a JSON file.
+pub fn edit(file: &Path, change: impl FnOnce(Json) -> Json) {
+    fs::write(file, change(read_json(file)).pretty()).unwrap();
+}
+
+pub fn chmod(file: &Path, mode: u32) {
+    fs::set_permissions(file, fs::Permissions::from_mode(mode)).unwrap();
+}
+
+/// A task whose one test is `script`.
+pub fn tested_by(script: &str) -> String {
+    let command = Json::object([("argv", Json::array(["sh", "-c", script]))]);
+    Json::object([(
+        "test_plan",
+        Json::object([("commands", Json::array([command]))]),
+    )])
+    .canonical()
+}
+
+/// A diff that creates a file of one line.
+pub fn creating(path: &str, line: &str) -> String {
+    format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+{line}\n")
+}
+
+pub fn detail<'a>(episode: &'a EvaluationRun, signal: &str) -> &'a Json {
+    &episode.artifacts.as_ref().unwrap().evidence[signal].detail
+}
+
+/// Real processes, counted.
+#[derive(Default)]
+pub struct Counted(AtomicUsize);
+
+impl Counted {
+    pub fn runs(&self) -> usize {
+        self.0.load(Ordering::SeqCst)
+    }
+}
+
+impl Processes for Counted {
+    fn find(&self, name: &OsStr) -> Option<PathBuf> {
+        Real.find(name)
+    }
+
+    fn run(
+        &self,
+        command: Command,
+        limit: Duration,
+        out: &mut dyn Write,
+        err: &mut dyn Write,
+    ) -> io::Result<Exit> {
+        self.0.fetch_add(1, Ordering::SeqCst);
+        Real.run(command, limit, out, err)
+    }
+}
+
+pub fn kernel_with(package: &Package, verifiers: Verifiers) -> ResidencyKernel {
+    ResidencyKernel::new(
+        package.catalog(),
+        Options {
+            verifiers,
+            ..options(RunnerProfile::Submission)
+        },
+    )
+    .unwrap()
 }

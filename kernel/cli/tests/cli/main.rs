@@ -1,0 +1,4 @@
+//! The `episode` binary, run as a user runs it.
+
+mod commands;
+mod shell;

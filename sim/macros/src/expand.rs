@@ -21,7 +21,10 @@ pub(crate) fn registration(settings: TokenStream, item: TokenStream) -> Result<T
         Some(part) => quote!(::core::option::Option::Some(#part)),
         None => quote!(::core::option::Option::None),
     };
-    let fields = settings.fields.iter().map(|(name, value)| quote!(#name: #value));
+    let fields = settings
+        .fields
+        .iter()
+        .map(|(name, value)| quote!(#name: #value));
     let runtime = match settings.once() {
         true => quote!(::racelaw::seams::Real),
         false => quote!(::racelaw::Sim),
@@ -119,20 +122,40 @@ mod tests {
 
     #[test]
     fn a_setting_that_would_do_nothing_is_refused() {
-        refused("K1, proof", LAW, "unknown setting `proof`; there are: part,");
+        refused(
+            "K1, proof",
+            LAW,
+            "unknown setting `proof`; there are: part,",
+        );
         refused("K1, faults = 1, faults = 2", LAW, "`faults` is given twice");
         refused("K1, faults", LAW, "`faults` needs a value");
         refused("K1, prove = false", LAW, "`prove` takes no value");
         refused("K1, prove, once", LAW, "`prove` has no effect");
-        refused("K1, part = \"a b\"", LAW, "a part's name goes into replay commands");
+        refused(
+            "K1, part = \"a b\"",
+            LAW,
+            "a part's name goes into replay commands",
+        );
     }
 
     #[test]
     fn a_function_that_cannot_be_a_law_is_refused() {
         refused("K1", "fn holds() {}", "needs a doc comment");
-        refused("K1", "/// S.\nstruct Holds;", "goes on a plain or async function");
+        refused(
+            "K1",
+            "/// S.\nstruct Holds;",
+            "goes on a plain or async function",
+        );
         refused("K1", "/// S.\nfn holds(n: u8) {}", "takes no arguments");
-        refused("K1", "/// S.\nfn holds<A, B>() {}", "at most one generic parameter");
-        refused("K1", "/// S.\n#[tokio::test] async fn holds() {}", "is not a #[test]");
+        refused(
+            "K1",
+            "/// S.\nfn holds<A, B>() {}",
+            "at most one generic parameter",
+        );
+        refused(
+            "K1",
+            "/// S.\n#[tokio::test] async fn holds() {}",
+            "is not a #[test]",
+        );
     }
 }

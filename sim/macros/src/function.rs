@@ -16,7 +16,10 @@ pub(crate) struct Function {
 impl Function {
     /// The type parameter that stands for the runtime.
     pub fn runtime(&self) -> Option<&Ident> {
-        self.generics.type_params().next().map(|parameter| &parameter.ident)
+        self.generics
+            .type_params()
+            .next()
+            .map(|parameter| &parameter.ident)
     }
 }
 
@@ -38,14 +41,22 @@ impl Parse for Function {
         syn::parenthesized!(arguments in input);
         if !arguments.is_empty() {
             let message = "a law takes no arguments: it builds its own state in each schedule";
-            return Err(Error::new_spanned(arguments.parse::<TokenStream>()?, message));
+            return Err(Error::new_spanned(
+                arguments.parse::<TokenStream>()?,
+                message,
+            ));
         }
         input.parse::<ReturnType>()?;
         if !input.peek(Brace) {
             generics.where_clause = input.parse()?;
         }
         input.parse::<TokenTree>()?;
-        Ok(Self { docs, is_async, name, generics })
+        Ok(Self {
+            docs,
+            is_async,
+            name,
+            generics,
+        })
     }
 }
 

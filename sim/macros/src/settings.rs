@@ -8,7 +8,14 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Error, Ident, LitStr, Result, Token};
 
 const FLAGS: [&str; 3] = ["once", "prove", "seams_only"];
-const NUMBERS: [&str; 6] = ["schedules", "faults", "stalls", "max_steps", "stack_size", "timeout"];
+const NUMBERS: [&str; 6] = [
+    "schedules",
+    "faults",
+    "stalls",
+    "max_steps",
+    "stack_size",
+    "timeout",
+];
 
 pub(crate) struct Settings {
     pub id: Ident,
@@ -25,7 +32,11 @@ impl Settings {
 
 impl Parse for Settings {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let mut settings = Self { id: id(input)?, part: None, fields: Vec::new() };
+        let mut settings = Self {
+            id: id(input)?,
+            part: None,
+            fields: Vec::new(),
+        };
         let mut given = Vec::new();
         while !input.is_empty() {
             input.parse::<Token![,]>()?;
@@ -44,7 +55,7 @@ impl Parse for Settings {
                 settings.fields.push((name, field));
             }
         }
-        let simulated = |name: &&Ident| !["once", "part", "timeout"].iter().any(|own| name == &own);
+        let simulated = |name: &&Ident| !["once", "part", "timeout"].iter().any(|own| *name == own);
         match given.iter().find(simulated) {
             Some(name) if settings.once() => {
                 let message = format!("`{name}` has no effect: a `once` part is not simulated");
@@ -60,7 +71,9 @@ fn id(input: ParseStream<'_>) -> Result<Ident> {
     let well_formed = |id: &Ident| {
         let text = id.to_string();
         let digits = text.trim_start_matches(|c: char| c.is_ascii_uppercase());
-        digits.parse::<u32>().is_ok_and(|number| number.to_string() == digits)
+        digits
+            .parse::<u32>()
+            .is_ok_and(|number| number.to_string() == digits)
     };
     let message = "a law starts with its id, capital letters and then a number: #[law(B1)]";
     let id = input.parse().ok().filter(well_formed);
@@ -91,8 +104,13 @@ fn field(name: &Ident, input: ParseStream<'_>) -> Result<TokenStream> {
         let variant: Ident = syn::parse2(value(name, input)?)?;
         Ok(quote!(::racelaw::Strategy::#variant))
     } else {
-        let known = [&["part", "strategy"][..], &FLAGS, &NUMBERS].concat().join(", ");
-        Err(Error::new(name.span(), format!("unknown setting `{name}`; there are: {known}")))
+        let known = [&["part", "strategy"][..], &FLAGS, &NUMBERS]
+            .concat()
+            .join(", ");
+        Err(Error::new(
+            name.span(),
+            format!("unknown setting `{name}`; there are: {known}"),
+        ))
     }
 }
 
@@ -105,7 +123,10 @@ fn value(name: &Ident, input: ParseStream<'_>) -> Result<TokenStream> {
         }
     }
     if value.is_empty() {
-        return Err(Error::new(name.span(), format!("`{name}` needs a value: {name} = ..")));
+        return Err(Error::new(
+            name.span(),
+            format!("`{name}` needs a value: {name} = .."),
+        ));
     }
     Ok(value)
 }

@@ -32,8 +32,15 @@ pub fn explain(
     let failure = result.failure.as_ref();
     let stated = format!("{}:{}", part.file, part.line);
     let location = failure.and_then(|failure| failure.location.as_ref());
-    let happened = if failure.is_some() { "failed" } else { "is inconclusive" };
-    let mut text = format!("law {id} {happened} at {}", printable(location.unwrap_or(&stated)));
+    let happened = if failure.is_some() {
+        "failed"
+    } else {
+        "is inconclusive"
+    };
+    let mut text = format!(
+        "law {id} {happened} at {}",
+        printable(location.unwrap_or(&stated))
+    );
     if let Some(name) = &part.name {
         let _ = write!(text, ", in its part \"{}\"", printable(name));
     }
@@ -49,7 +56,10 @@ pub fn explain(
                 push_block(&mut text, failure.output.lines().skip(skipped));
             }
         }
-        None => push_block(&mut text, result.reason.iter().flat_map(|reason| reason.lines())),
+        None => push_block(
+            &mut text,
+            result.reason.iter().flat_map(|reason| reason.lines()),
+        ),
     }
     if let Some(ReplayCommands { by_seed, by_token }) = replay {
         let scheduled = failure.is_some_and(|failure| failure.schedule.is_some());

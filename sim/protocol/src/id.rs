@@ -71,7 +71,17 @@ mod tests {
 
     #[test]
     fn only_letters_and_then_a_plain_number_make_an_id() {
-        for text in ["", "K", "21", "K021", "K+1", "K2a", "K-2", "É1", "K99999999999"] {
+        for text in [
+            "",
+            "K",
+            "21",
+            "K021",
+            "K+1",
+            "K2a",
+            "K-2",
+            "É1",
+            "K99999999999",
+        ] {
             assert!(text.parse::<LawId>().is_err(), "{text}");
         }
     }

@@ -4,6 +4,8 @@
 //! worker process, and both explain its result in the same words. This crate is
 //! that common ground. Laws have no use for it.
 
+#![allow(clippy::large_enum_variant, reason = "a worker has one result")]
+
 mod explain;
 mod id;
 mod listing;
@@ -21,4 +23,4 @@ pub use regressions::{REGRESSIONS_FILE, Regression, Regressions, RegressionsErro
 pub use request::{Backend, DEFAULT_SEED, Mode, Request, RunPart};
 pub use result::{Count, Failure, Orders, PartResult, Replayed, Stale, Step, Verdict};
 pub use supervise::{Supervisor, WorkerError};
-pub use token::{LawToken, RERUN, UnknownPart};
+pub use token::{LawToken, UnknownPart};

@@ -67,7 +67,10 @@ impl Regressions {
                     }
                 }
                 [id, token] => match id.parse() {
-                    Ok(id) => entries.push(Regression { id, token: LawToken::split(token) }),
+                    Ok(id) => entries.push(Regression {
+                        id,
+                        token: LawToken::split(token),
+                    }),
                     Err(_) => return Err(RegressionsError::Line { path, line }),
                 },
                 _ => return Err(RegressionsError::Line { path, line }),
@@ -100,7 +103,10 @@ impl Regressions {
         }
         let line = format!("{} {}  # {}\n", entry.id, entry.token, printable(remark));
         let appended = || -> io::Result<()> {
-            let mut file = OpenOptions::new().create(true).append(true).open(&self.path)?;
+            let mut file = OpenOptions::new()
+                .create(true)
+                .append(true)
+                .open(&self.path)?;
             let lead = match fs::read(&self.path)?.last() {
                 None => format!("{HEADER}format {FORMAT}\n"),
                 Some(b'\n') => String::new(),
@@ -121,7 +127,9 @@ mod tests {
 
     fn parse(text: &str) -> Result<Vec<Regression>, String> {
         let parsed = Regressions::parse("saved.txt".into(), text);
-        parsed.map(|file| file.entries).map_err(|error| error.to_string())
+        parsed
+            .map(|file| file.entries)
+            .map_err(|error| error.to_string())
     }
 
     #[test]
@@ -137,6 +145,9 @@ mod tests {
         let bad = parse("format 1\nK2\n").unwrap_err();
         assert_eq!(bad, "saved.txt:2: expected a law's id and then a token");
         let newer = parse("format 2\n").unwrap_err();
-        assert_eq!(newer, "saved.txt has format 2, and this racelaw reads format 1");
+        assert_eq!(
+            newer,
+            "saved.txt has format 2, and this racelaw reads format 1"
+        );
     }
 }

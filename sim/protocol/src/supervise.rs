@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use nanoserde::SerBin;
 
 use crate::wire::{self, Piece, Reply};
-use crate::{Failure, LawInfo, PartResult, Replayed, Request, RunPart};
+use crate::{Failure, LawInfo, PartResult, Replayed, Request, RunPart, printable};
 
 /// How much of the end of a worker's output is kept.
 const OUTPUT_KEPT: usize = 8 * 1024;
@@ -31,7 +31,7 @@ pub enum WorkerError {
     #[error("cannot run the suite: {0}")]
     Process(#[from] io::Error),
     /// The program did not list any laws.
-    #[error("it does not answer as a suite; its [[test]] section needs `harness = false`\n{0}")]
+    #[error("it lists no laws: does its [[test]] section set `harness = false`? It said: {0}")]
     NotASuite(String),
     /// The worker turned the request down.
     #[error("{0}")]
@@ -73,7 +73,10 @@ impl Supervisor<'_> {
     pub fn list(&self, command: Command) -> Result<Vec<LawInfo>, WorkerError> {
         match self.ask(command, &Request::List, LISTING_TIMEOUT)? {
             (Ending::Replied(Reply::Listed(laws)), _) => Ok(laws),
-            (_, seen) => Err(WorkerError::NotASuite(seen.text())),
+            (Ending::Exited(status), seen) if status.code() == Some(wire::OTHER_VERSION.into()) => {
+                Err(WorkerError::Refused(seen.text()))
+            }
+            (_, seen) => Err(WorkerError::NotASuite(printable(&seen.text()))),
         }
     }
 
@@ -86,7 +89,9 @@ impl Supervisor<'_> {
     ) -> Result<Replayed, WorkerError> {
         let (ending, seen) = self.ask(command, &Request::Run(part), timeout)?;
         let unanswered = |kind, message| {
-            Replayed::Ran(PartResult::failed(Failure::unscheduled(kind, message, None)))
+            Replayed::Ran(PartResult::failed(Failure::unscheduled(
+                kind, message, None,
+            )))
         };
         let mut replayed = match ending {
             Ending::Replied(Reply::Finished(replayed)) => replayed,
@@ -103,7 +108,11 @@ impl Supervisor<'_> {
                 unanswered("hang", message)
             }
         };
-        if let Replayed::Ran(PartResult { failure: Some(failure), .. }) = &mut replayed {
+        if let Replayed::Ran(PartResult {
+            failure: Some(failure),
+            ..
+        }) = &mut replayed
+        {
             failure.output = seen.text();
         }
         Ok(replayed)
@@ -116,10 +125,16 @@ impl Supervisor<'_> {
         timeout: Duration,
     ) -> Result<(Ending, Seen), WorkerError> {
         command.args([wire::WORKER_FLAG, wire::VERSION]);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = command.spawn()?;
         let (sender, pieces) = mpsc::sync_channel(256);
-        forward(child.stdout.take().expect("stdout is piped"), sender.clone());
+        forward(
+            child.stdout.take().expect("stdout is piped"),
+            sender.clone(),
+        );
         forward(child.stderr.take().expect("stderr is piped"), sender);
         let mut stdin = child.stdin.take().expect("stdin is piped");
         // A worker that dies before it reads is reported by its exit.
@@ -179,7 +194,11 @@ impl Supervisor<'_> {
     /// hold them open, so this does not wait for their end.
     fn drain(&self, pieces: &Receiver<Piece>, ending: &mut Ending, seen: &mut Seen) {
         // A loaded machine must not turn a reply that is on its way into a crash.
-        let patience = if matches!(ending, Ending::Exited(_)) { 10 } else { 1 };
+        let patience = if matches!(ending, Ending::Exited(_)) {
+            10
+        } else {
+            1
+        };
         let end = Instant::now() + GRACE * patience;
         while let Some(left) = end.checked_duration_since(Instant::now())
             && let Ok(piece) = pieces.recv_timeout(left)
@@ -201,7 +220,8 @@ impl Supervisor<'_> {
             Piece::Printed(bytes) if self.echo => drop(io::stderr().write_all(&bytes)),
             Piece::Printed(bytes) => {
                 seen.output.extend(bytes);
-                seen.output.drain(..seen.output.len().saturating_sub(OUTPUT_KEPT));
+                seen.output
+                    .drain(..seen.output.len().saturating_sub(OUTPUT_KEPT));
             }
         }
         None

@@ -5,17 +5,17 @@
 
 use std::fmt;
 
-use crate::{Failure, LawId, LawInfo, PartInfo};
+use crate::{Failure, LawId, LawInfo, Mode, PartInfo};
 
 /// Stands for the schedule of a failure that has none, and means "run the part again".
-pub const RERUN: &str = "rerun";
+const RERUN: &str = "rerun";
 
 /// A part of a law, and one of its schedules.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LawToken {
     /// The part's name, if it has one.
     pub part: Option<String>,
-    /// The engine's token, or [`RERUN`].
+    /// The engine's token, or `rerun`.
     pub schedule: String,
 }
 
@@ -43,6 +43,29 @@ impl LawToken {
         Self {
             part: part.name.clone(),
             schedule: failure.schedule.as_deref().unwrap_or(RERUN).to_owned(),
+        }
+    }
+
+    /// The token that runs the part which carries the statement again.
+    pub fn rerun() -> Self {
+        Self::split(RERUN)
+    }
+
+    /// Whether it names no schedule, and only asks for its part to be run again.
+    pub fn is_rerun(&self) -> bool {
+        self.schedule == RERUN
+    }
+
+    /// How a worker follows this token.
+    pub fn mode(&self, break_at: Option<u32>) -> Mode {
+        match self.is_rerun() {
+            true => Mode::Search {
+                regressions: Vec::new(),
+            },
+            false => Mode::Replay {
+                schedule: self.schedule.clone(),
+                break_at,
+            },
         }
     }
 

@@ -16,6 +16,12 @@ pub const WORKER_FLAG: &str = "--racelaw-worker";
 /// Changes whenever a request or a reply changes shape.
 pub const VERSION: &str = "1";
 
+/// The exit status of a worker that speaks another version. It says why on standard error.
+pub const OTHER_VERSION: u8 = 78;
+
+/// The argument that makes a suite replay in place. An id, a token and perhaps a step follow it.
+pub const DEBUG_FLAG: &str = "--racelaw-replay";
+
 const MARKER: &[u8] = b"\x1eracelaw-reply ";
 
 /// The longest piece of a law's output that is held at once.

@@ -1,0 +1,244 @@
+//! What `run` and `replay` share: the built laws, and the way from results to a verdict.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use racelaw_protocol::{
+    Backend, DEFAULT_SEED, LawId, LawToken, Regression, Regressions, ReplayCommands,
+};
+
+use crate::args::{RunFlags, quoted};
+use crate::console::Console;
+use crate::error::Error;
+use crate::report::{self, Deny, Law, Part, Report, Selection};
+use crate::runner::{self, Runner};
+use crate::suites::{self, Build, Env, Suite, SuiteLaw, Workspace};
+
+pub struct Session<'a> {
+    /// The name that this program was called by.
+    name: &'a str,
+    flags: &'a RunFlags,
+    pub console: &'a Console,
+    workspace: Workspace,
+    suites: Vec<Arc<Suite>>,
+    /// Every law of the suites that were built.
+    pub laws: Vec<SuiteLaw>,
+    pub seed: u64,
+    out: PathBuf,
+    started: Instant,
+}
+
+impl<'a> Session<'a> {
+    /// Builds the suites that `filters` need. Without `--out`, reports go to
+    /// `subfolder` of the usual place.
+    pub fn open(
+        name: &'a str,
+        flags: &'a RunFlags,
+        filters: &[String],
+        subfolder: &str,
+        console: &'a Console,
+    ) -> Result<Self, Error> {
+        let workspace = Workspace::open(flags.cargo.manifest_path.as_deref())?;
+        let out = flags
+            .out
+            .clone()
+            .unwrap_or_else(|| workspace.report_folder().join(subfolder));
+        if flags.mutant.is_some() {
+            return Err(Error::Usage("this build cannot splice mutants".to_owned()));
+        }
+        let env = Env::new();
+        let build = Build {
+            workspace: &workspace,
+            cargo: &flags.cargo,
+            backend: flags.backend,
+            env: &env,
+        };
+        let suites = build.suites(filters, console).inspect_err(|error| {
+            // An older run's reports must not stand in for code that no longer builds.
+            if matches!(error, Error::Build(_)) {
+                report::remove(&out);
+            }
+        })?;
+        fs::create_dir_all(&out).map_err(Error::io("create", &out))?;
+        let fresh = || {
+            flags
+                .time
+                .map_or(DEFAULT_SEED, |_| fastrand::u32(..).into())
+        };
+        Ok(Self {
+            name,
+            flags,
+            console,
+            laws: suites::laws(&suites, &env)?,
+            suites,
+            workspace,
+            seed: flags.search.seed.unwrap_or_else(fresh),
+            out,
+            started: Instant::now(),
+        })
+    }
+
+    pub fn runner(&self) -> Runner<'_> {
+        Runner {
+            search: &self.flags.search,
+            seed: self.seed,
+            backend: self.flags.backend,
+            echo: self.flags.no_capture,
+            regressions: true,
+            deadline: None,
+            console: self.console,
+        }
+    }
+
+    /// The report of `laws`, with the commands that replay each failure.
+    pub fn report(&self, filters: &[String], mut laws: Vec<Law>) -> Report {
+        for law in &mut laws {
+            for part in &mut law.parts {
+                part.replay = self.replay_commands(&law.id, part);
+            }
+        }
+        let (commit, folder) = self.workspace.git_position();
+        let flags = self.flags;
+        Report {
+            seed: self.seed,
+            commit,
+            folder,
+            selection: Selection {
+                filters: filters.to_vec(),
+                backend: flags.backend,
+                mutant: flags.mutant.clone(),
+                budget: flags.search.schedules,
+            },
+            deny: Deny {
+                skips: flags.deny_skips,
+                stale: flags.deny_stale,
+                losses: false,
+            },
+            interrupted: runner::interrupted(),
+            orphans: self.orphans(filters),
+            millis: self.started.elapsed().as_millis() as u64,
+            laws,
+            ..Report::default()
+        }
+    }
+
+    /// Saved failures whose law or part is gone.
+    fn orphans(&self, filters: &[String]) -> Vec<String> {
+        let fits = |entry: &Regression| {
+            let law = self.laws.iter().find(|law| law.info.id == entry.id);
+            law.is_some_and(|law| entry.token.part_of(&law.info).is_ok())
+        };
+        let wanted =
+            |id| filters.is_empty() || filters.iter().any(|f| crate::filter::names_id(f, id));
+        let entries = self
+            .suites
+            .iter()
+            .flat_map(|suite| suite.regressions.entries());
+        let orphans = entries.filter(|entry| wanted(&entry.id) && !fits(entry));
+        let mut orphans: Vec<_> = orphans
+            .map(|entry| format!("{} {}", entry.id, entry.token))
+            .collect();
+        orphans.sort();
+        orphans.dedup();
+        orphans
+    }
+
+    fn replay_commands(&self, id: &LawId, part: &Part) -> Option<ReplayCommands> {
+        let token = LawToken::of(&part.info, part.result.failure.as_ref()?);
+        let RunFlags {
+            search,
+            backend,
+            mutant,
+            cargo,
+            ..
+        } = self.flags;
+        let flag = |name: &str, value: Option<String>| {
+            value
+                .map(|value| format!(" --{name} {}", quoted(&value)))
+                .unwrap_or_default()
+        };
+        let path = |path: &PathBuf| path.display().to_string();
+        let build = [
+            flag("mutant", mutant.clone()),
+            flag(
+                "backend",
+                (*backend != Backend::Sim).then(|| backend.to_string()),
+            ),
+            flag(
+                "timeout",
+                search.timeout.map(|span| format!("{}s", span.as_secs())),
+            ),
+            flag(
+                "features",
+                (!cargo.features.is_empty()).then(|| cargo.features.join(",")),
+            ),
+            flag("manifest-path", cargo.manifest_path.as_ref().map(path)),
+            if cargo.release { " --release" } else { "" }.to_owned(),
+        ];
+        let budget = flag("schedules", search.schedules.map(|n| n.to_string()));
+        let (start, build) = (format!("{} replay {id}", self.name), build.concat());
+        let searched = format!(" --seed {}{budget}", part.seed);
+        // A rerun searches again, unless the part has no schedules at all.
+        let again = if token.is_rerun() && !part.info.once {
+            &searched
+        } else {
+            ""
+        };
+        Some(ReplayCommands {
+            by_seed: format!("{start}{searched}{build}"),
+            by_token: format!("{start} --token {token}{again}{build}"),
+        })
+    }
+
+    /// Writes the reports, and saves the failures if that was asked for.
+    pub fn keep(&self, report: &Report) -> Result<Vec<PathBuf>, Error> {
+        report::write(report, &self.out, true)?;
+        let mut saved_in = Vec::new();
+        for law in report.laws.iter().filter(|_| self.flags.save) {
+            let Some(folder) = self.package_folder(law)? else {
+                continue;
+            };
+            let mut file = Regressions::load(&folder)?;
+            for part in &law.parts {
+                let scheduled = part
+                    .result
+                    .failure
+                    .as_ref()
+                    .filter(|it| it.schedule.is_some());
+                let Some(failure) = scheduled else { continue };
+                let token = LawToken::of(&part.info, failure);
+                let remark = failure.message.lines().next().unwrap_or_default();
+                file.save(
+                    Regression {
+                        id: law.id.clone(),
+                        token,
+                    },
+                    remark,
+                )?;
+                saved_in.push(file.path().to_owned());
+            }
+        }
+        saved_in.dedup();
+        Ok(saved_in)
+    }
+
+    /// The folder of a law's package in the user's own tree, even if a scratch copy ran it.
+    fn package_folder(&self, law: &Law) -> Result<Option<PathBuf>, Error> {
+        let suites = self.workspace.suites(&[])?;
+        let own = suites.iter().find(|suite| suite.name() == law.suite);
+        Ok(own.map(|suite| Path::to_owned(suite.folder())))
+    }
+
+    /// Keeps the report, prints its ending, and returns whether the gate passes.
+    pub fn conclude(&self, report: &Report) -> Result<bool, Error> {
+        // A report that cannot be written must not hide the failures that it holds.
+        report::print_attention(report, self.console);
+        for file in self.keep(report)? {
+            self.console
+                .say(&format!("saved in {}", report::shown(&file)));
+        }
+        Ok(report::print_verdict(report, &self.out, self.console))
+    }
+}

@@ -1,0 +1,138 @@
+//! Building suites, with one call of Cargo.
+
+use std::io::{self, BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::thread;
+
+use cargo_metadata::{Artifact, Message};
+use racelaw_protocol::{Backend, Regressions};
+
+use super::workspace::{SuiteTarget, racelaw_name};
+use super::{Env, Suite, Workspace};
+use crate::args::CargoArgs;
+use crate::console::Console;
+use crate::error::Error;
+
+/// How to build a workspace's suites.
+pub struct Build<'a> {
+    pub workspace: &'a Workspace,
+    pub cargo: &'a CargoArgs,
+    pub backend: Backend,
+    /// Added to Cargo's environment.
+    pub env: &'a Env,
+}
+
+impl Build<'_> {
+    /// Builds the suites that `filters` may need.
+    pub fn suites(&self, filters: &[String], console: &Console) -> Result<Vec<Arc<Suite>>, Error> {
+        let targets = self.workspace.suites(filters)?;
+        let built = artifacts(self.command(&targets), console);
+        console.rest();
+        let artifacts = built?;
+        let suite = |target: &SuiteTarget<'_>| {
+            let own = |built: &&Artifact| {
+                built.target.src_path == target.target.src_path
+                    && built.package_id == target.package.id
+                    && built.target.name == target.target.name
+            };
+            let executable = artifacts
+                .iter()
+                .filter(own)
+                .find_map(|own| own.executable.clone());
+            let missing = || Error::Build(format!("Cargo made no program for {}", target.name()));
+            Ok(Arc::new(Suite {
+                name: target.name(),
+                executable: executable.ok_or_else(missing)?.into(),
+                folder: target.folder().to_owned(),
+                regressions: Regressions::load(target.folder())?,
+            }))
+        };
+        targets.iter().map(suite).collect()
+    }
+
+    fn command(&self, targets: &[SuiteTarget<'_>]) -> Command {
+        let mut cargo = self.workspace.cargo();
+        cargo.args([
+            "test",
+            "--no-run",
+            "--message-format=json-render-diagnostics",
+        ]);
+        cargo.arg("--color=never").envs(self.env.iter().cloned());
+        cargo.args(self.cargo.release.then_some("--release"));
+        let mut features = self.cargo.features.clone();
+        for SuiteTarget { package, target } in targets {
+            cargo.args(["--package", &package.id.repr, "--test", &target.name]);
+            features.extend(target.required_features.iter().map(|feature| {
+                match feature.contains('/') {
+                    true => feature.clone(),
+                    false => format!("{}/{feature}", package.name),
+                }
+            }));
+            if self.backend != Backend::Sim {
+                features
+                    .extend(racelaw_name(package).map(|name| format!("{name}/{}", self.backend)));
+            }
+        }
+        cargo.args(features.iter().flat_map(|feature| ["--features", feature]));
+        cargo
+    }
+}
+
+fn artifacts(mut cargo: Command, console: &Console) -> Result<Vec<Artifact>, Error> {
+    cargo
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = cargo
+        .spawn()
+        .map_err(Error::io("run", cargo.get_program()))?;
+    let stdout = child.stdout.take().expect("stdout is piped");
+    let stderr = child.stderr.take().expect("stderr is piped");
+    let (artifacts, diagnostics) = thread::scope(|scope| {
+        let diagnostics = scope.spawn(|| diagnostics(BufReader::new(stderr), console));
+        // Parsing the hundreds of lines about libraries would slow every start.
+        let lines = BufReader::new(stdout).lines().map_while(io::Result::ok);
+        let programs = lines.filter(|line| line.contains("\"executable\":\""));
+        let artifacts = programs.filter_map(|line| match serde_json::from_str(&line) {
+            Ok(Message::CompilerArtifact(artifact)) => Some(artifact),
+            _ => None,
+        });
+        (
+            artifacts.collect(),
+            diagnostics.join().expect("reading does not panic"),
+        )
+    });
+    match child
+        .wait()
+        .map_err(Error::io("run", cargo.get_program()))?
+        .success()
+    {
+        true => Ok(artifacts),
+        false => Err(Error::Build(diagnostics)),
+    }
+}
+
+/// Shows Cargo's progress as our own, and returns everything else that it said.
+fn diagnostics(stderr: impl BufRead, console: &Console) -> String {
+    const PROGRESS: [&str; 6] = [
+        "Compiling ",
+        "Downloading ",
+        "Downloaded ",
+        "Updating ",
+        "Locking ",
+        "Blocking ",
+    ];
+    let mut said = String::new();
+    for line in stderr.split(b'\n').map_while(io::Result::ok) {
+        let line = String::from_utf8_lossy(&line);
+        match PROGRESS
+            .iter()
+            .any(|verb| line.trim_start().starts_with(verb))
+        {
+            true => console.busy(format!("building: {}", line.trim())),
+            false => said.extend([&line, "\n"]),
+        }
+    }
+    said
+}

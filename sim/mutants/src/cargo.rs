@@ -27,6 +27,9 @@ const WRAPPER: &str = r#"#!/bin/sh
 exec "$@" --cap-lints allow -L "dependency=${0%/*}" --extern "racelaw_switch=${0%/*}/libracelaw_switch.SUFFIX"
 "#;
 
+/// Makes a command such as `cargo test --no-run`, which names no manifest and no message format.
+pub type Cargo<'a> = &'a (dyn Fn() -> Command + Sync);
+
 /// A copy of the workspace that can be built.
 pub(crate) struct Site {
     pub tree: PathBuf,
@@ -41,8 +44,8 @@ pub(crate) struct Broken {
     pub text: String,
 }
 
-fn tool(name: &str, workspace: &Workspace) -> Command {
-    let mut command = Command::new(env::var_os(name.to_uppercase()).unwrap_or(name.into()));
+fn rustc(workspace: &Workspace) -> Command {
+    let mut command = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
     command.current_dir(&workspace.root);
     command
 }
@@ -61,12 +64,7 @@ fn run(command: &mut Command) -> Result<Output, Error> {
 /// Compiles the switch macro, once for each compiler. Returns its folder.
 pub(crate) fn prepare_switch(workspace: &Workspace, home: &Path) -> Result<PathBuf, Error> {
     let mut hasher = DefaultHasher::new();
-    (
-        SWITCH,
-        WRAPPER,
-        run(tool("rustc", workspace).arg("-vV"))?.stdout,
-    )
-        .hash(&mut hasher);
+    (SWITCH, WRAPPER, run(rustc(workspace).arg("-vV"))?.stdout).hash(&mut hasher);
     let folder = home.join(format!("switch-{:016x}", hasher.finish()));
     if folder.exists() {
         return Ok(folder);
@@ -82,10 +80,7 @@ pub(crate) fn prepare_switch(workspace: &Workspace, home: &Path) -> Result<PathB
         "--extern=proc_macro",
         "--out-dir",
     ];
-    let output = run(tool("rustc", workspace)
-        .arg(&source)
-        .args(flags)
-        .arg(&unfinished))?;
+    let output = run(rustc(workspace).arg(&source).args(flags).arg(&unfinished))?;
     if !output.status.success() {
         return Err(Error::SwitchBuild {
             errors: String::from_utf8_lossy(&output.stderr).into_owned(),
@@ -119,19 +114,21 @@ impl Site {
         })
     }
 
-    /// Brings the copy up to date, with `edits` in place of the real files, and runs `cargo ARGUMENTS` on it.
+    /// Brings the copy up to date, with `edits` in place of the real files, and runs `cargo` on it.
     pub fn build(
         &self,
         workspace: &Workspace,
         mut edits: Texts,
-        arguments: &[String],
+        cargo: Cargo,
     ) -> Result<Result<Vec<Artifact>, Broken>, Error> {
         manifest::relocate(workspace, &self.tree, &mut edits)?;
         mirror::mirror(workspace, &self.tree, &edits)?;
-        let mut cargo = tool("cargo", workspace);
-        cargo
-            .args(arguments)
-            .args(["--quiet", "--message-format=json", "--manifest-path"]);
+        let mut cargo = cargo();
+        cargo.current_dir(&workspace.root).args([
+            "--quiet",
+            "--message-format=json",
+            "--manifest-path",
+        ]);
         let output = run(cargo
             .arg(self.tree.join("Cargo.toml"))
             .envs(self.environment.clone()))?;

@@ -23,9 +23,11 @@ mod scratch;
 mod shared_build;
 mod workspace;
 
+pub use cargo::Cargo;
 pub use catalog::{FOLDERS, read_mutants};
 pub use error::{Error, FormatError, Misfit};
 pub use format::Mutant;
+pub use mirror::source_digest;
 pub use plan::{Placement, Plan};
 pub use scratch::{Build, Scratch};
 pub use workspace::Workspace;

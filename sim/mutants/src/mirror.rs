@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::Path;
 
@@ -35,6 +36,30 @@ fn is_left_out(workspace: &Workspace, entry: &DirEntry) -> bool {
         || path == workspace.target
         || path == workspace.build
         || entry.file_type().is_dir() && is_output()
+}
+
+/// A number that changes with the workspace's code, manifests and mutants.
+pub fn source_digest(workspace: &Workspace) -> Result<u64, Error> {
+    let mut hasher = DefaultHasher::new();
+    let walk = WalkDir::new(&workspace.root)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter();
+    for entry in walk.filter_entry(|entry| !is_left_out(workspace, entry)) {
+        let entry = entry?;
+        let is_code = entry
+            .path()
+            .extension()
+            .is_some_and(|end| end == "rs" || end == "toml" || end == "lock");
+        if is_code && entry.file_type().is_file() {
+            (
+                entry.path(),
+                fs::read(entry.path()).map_err(io_at(entry.path()))?,
+            )
+                .hash(&mut hasher);
+        }
+    }
+    Ok(hasher.finish())
 }
 
 pub(crate) fn mirror(workspace: &Workspace, tree: &Path, edits: &Texts) -> Result<(), Error> {

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use cargo_metadata::Artifact;
 use racelaw_source::syntax::{OVERLAY_VARIABLE, ROOT_VARIABLE};
 
-use crate::cargo::{self, Site};
+use crate::cargo::{self, Cargo, Site};
 use crate::error::io_at;
 use crate::{Error, Plan, Workspace, shared_build};
 
@@ -65,31 +65,21 @@ impl Scratch {
         })
     }
 
-    /// Runs `cargo ARGUMENTS` on a copy that holds every mutant that can share it.
+    /// Runs `cargo` on a copy that holds every mutant that can share it.
     /// One that turns out not to is marked in `plan` to be built alone.
-    pub fn build_shared(&self, plan: &mut Plan, arguments: &[String]) -> Result<Build, Error> {
+    pub fn build_shared(&self, plan: &mut Plan, cargo: Cargo) -> Result<Build, Error> {
         let memory = self.home.join("built-alone");
         let known = shared_build::recall(plan, &memory);
-        let artifacts = shared_build::build(
-            &self.workspace,
-            &self.shared,
-            plan,
-            arguments,
-            (&memory, known),
-        )?;
+        let artifacts =
+            shared_build::build(&self.workspace, &self.shared, plan, cargo, (&memory, known))?;
         Ok(self.finished(&self.shared, artifacts))
     }
 
-    /// Runs `cargo ARGUMENTS` on a copy that holds one mutant. The next such build replaces it.
-    pub fn build_alone(
-        &self,
-        plan: &Plan,
-        index: usize,
-        arguments: &[String],
-    ) -> Result<Build, Error> {
+    /// Runs `cargo` on a copy that holds one mutant. The next such build replaces it.
+    pub fn build_alone(&self, plan: &Plan, index: usize, cargo: Cargo) -> Result<Build, Error> {
         let errors = match self
             .alone
-            .build(&self.workspace, plan.mutated(index), arguments)?
+            .build(&self.workspace, plan.mutated(index), cargo)?
         {
             Ok(artifacts) => return Ok(self.finished(&self.alone, artifacts)),
             Err(broken) => broken.text,

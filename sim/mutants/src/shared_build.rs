@@ -10,7 +10,7 @@ use std::path::Path;
 use cargo_metadata::Artifact;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 
-use crate::cargo::{Broken, Site};
+use crate::cargo::{Broken, Cargo, Site};
 use crate::error::io_at;
 use crate::patch::{Patch, Ride};
 use crate::render::{self, Shared, Texts};
@@ -37,17 +37,14 @@ pub(crate) fn build(
     workspace: &Workspace,
     site: &Site,
     plan: &mut Plan,
-    arguments: &[String],
+    cargo: Cargo,
     (memory, mut culprits): (&Path, Vec<u64>),
 ) -> Result<Vec<Artifact>, Error> {
     let mut is_sound = false;
     loop {
         let attempt = |switch| {
             let shared = render::shared(&plan.real, &plan.riders(), switch);
-            Ok::<_, Error>((
-                site.build(workspace, shared.texts.clone(), arguments)?,
-                shared,
-            ))
+            Ok::<_, Error>((site.build(workspace, shared.texts.clone(), cargo)?, shared))
         };
         let (broken, shared) = match attempt("switch")? {
             (Ok(artifacts), _) => {
@@ -78,7 +75,7 @@ pub(crate) fn build(
             .filter(|(index, ..)| blamed.contains(index));
         culprits.extend(riders.map(|rider| plan.fingerprint(rider)));
         if blamed.is_empty() {
-            if !is_sound && let Err(broken) = site.build(workspace, Texts::new(), arguments)? {
+            if !is_sound && let Err(broken) = site.build(workspace, Texts::new(), cargo)? {
                 return Err(Error::WorkspaceBuild {
                     errors: broken.text,
                 });

@@ -112,6 +112,12 @@ fn shop() -> (tempfile::TempDir, std::path::PathBuf) {
     (folder, root)
 }
 
+fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.arg("build");
+    cargo
+}
+
 fn run(build: &Build, active: Vec<(&str, std::ffi::OsString)>) -> String {
     let program = build
         .artifacts
@@ -132,17 +138,16 @@ fn run(build: &Build, active: Vec<(&str, std::ffi::OsString)>) -> String {
 #[test]
 fn one_build_holds_many_mutants_and_each_acts_as_it_would_alone() {
     let (_folder, root) = shop();
-    let real = Command::new(env!("CARGO"))
-        .args(["build", "-q"])
+    let real = cargo()
+        .arg("-q")
         .current_dir(&root)
         .env_remove("CARGO_TARGET_DIR")
         .status();
     assert!(real.unwrap().success());
     let real_program = fs::read(root.join("target/debug/shop")).unwrap();
-    let arguments = ["build".to_owned()];
     let scratch = Scratch::open(&workspace(&root), || panic!("nobody else has it")).unwrap();
     let mut plan = plan(&root);
-    let shared = scratch.build_shared(&mut plan, &arguments).unwrap();
+    let shared = scratch.build_shared(&mut plan, &cargo).unwrap();
     assert_eq!(run(&shared, Vec::new()), "114 4 1 2");
 
     let expected = [
@@ -166,7 +171,7 @@ fn one_build_holds_many_mutants_and_each_acts_as_it_would_alone() {
             "{name}"
         );
         let active = scratch.activate(&plan, index).unwrap();
-        match (scratch.build_alone(&plan, index, &arguments), expected) {
+        match (scratch.build_alone(&plan, index, &cargo), expected) {
             (Ok(alone), Ok(output)) => assert_eq!(run(&alone, active.clone()), output, "{name}"),
             (Err(error @ Error::MutantBuild { .. }), Err(place)) => {
                 assert!(error.to_string().contains(place), "{error}")
@@ -179,7 +184,7 @@ fn one_build_holds_many_mutants_and_each_acts_as_it_would_alone() {
     }
 
     let again = scratch
-        .build_shared(&mut crate::plan(&root), &arguments)
+        .build_shared(&mut crate::plan(&root), &cargo)
         .unwrap();
     assert!(
         again.artifacts.iter().all(|artifact| artifact.fresh),
@@ -211,7 +216,7 @@ fn a_workspace_that_is_itself_broken_blames_no_mutant() {
     );
     let scratch = Scratch::open(&workspace(&root), || ()).unwrap();
     let error = scratch
-        .build_shared(&mut plan(&root), &["build".to_owned()])
+        .build_shared(&mut plan(&root), &cargo)
         .err()
         .unwrap();
     assert!(

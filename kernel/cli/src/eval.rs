@@ -18,6 +18,8 @@ use crate::flags::Scoring;
 use crate::interrupt::Interrupt;
 use crate::progress::during;
 
+const FINDING_SHAPE: &str = r#"a finding is {"finding": {"summary", "citations": [{"path", "start_line", "end_line", "quote"}]}}"#;
+
 #[derive(clap::Args)]
 #[command(
     after_help = "Exit status: 0 if every task was scored, 1 if some were not, 2 if none could start."
@@ -110,12 +112,19 @@ fn notes(episode: &EvaluationRun, artifacts: &Artifacts) -> Vec<String> {
         .as_ref()
         .and_then(|patch| diff::apply(patch.text(), episode.task.subject()).err());
     notes.extend(misfit.map(|error| format!("the patch does not apply: {error}")));
-    if artifacts
-        .evidence
-        .get("finding_completeness")
-        .is_some_and(|evidence| evidence.state == State::Fail)
-    {
-        notes.push(r#"a finding is {"finding": {"summary", "citations": [{"path", "start_line", "end_line", "quote"}]}}"#.to_owned());
+    let failed = |signal| {
+        artifacts
+            .evidence
+            .get(signal)
+            .is_some_and(|evidence| evidence.state == State::Fail)
+    };
+    if failed("finding_completeness") {
+        notes.push(FINDING_SHAPE.to_owned());
+    } else if failed("citations") {
+        notes.push(
+            "a quote is exactly the cited lines of the original file, with no final newline"
+                .to_owned(),
+        );
     }
     notes
 }

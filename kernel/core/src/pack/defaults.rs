@@ -5,31 +5,17 @@
 use crate::SUBSTRATE_PROFILE;
 use crate::glob::{Glob, any_matches};
 use crate::identity::{REWARD, SNAPSHOT, TASK};
-use crate::json::{Json, Object};
+use crate::json::Json;
 use crate::package::Subject;
 use crate::scoring::RunnerProfile;
 use crate::verifiers::{PYTHON_PROFILE, RESERVED_SIGNALS, TESTS, TOOL_PLAN_VERSION};
 
 /// Each signal's name and contract, and its weight without tests and with them.
-const SIGNALS: [(&str, &str, [f64; 2]); 4] = [
+pub(super) const SIGNALS: [(&str, &str, [f64; 2]); 4] = [
     ("citations", "residency.citations.v1", [0.3, 0.125]),
     ("finding_completeness", "residency.finding.v1", [0.1, 0.125]),
     ("patch", "residency.patch.v1", [0.6, 0.25]),
     (TESTS, "residency.tests.v1", [0.0, 0.5]),
-];
-
-const TASK_KEYS: [&str; 11] = [
-    "task_spec_version",
-    "substrate_profile",
-    "subject",
-    "reward_id",
-    "instructions",
-    "termination",
-    "verifier_plan",
-    "agent_run_policy",
-    "test_plan",
-    "identity_policy",
-    "task_id",
 ];
 
 /// `document`, with `key` set to `default` if it has none.
@@ -41,7 +27,7 @@ pub(super) fn or(document: Json, key: &'static str, default: impl Into<Json>) ->
     }
 }
 
-fn has_tests(task: &Json) -> bool {
+pub(super) fn has_tests(task: &Json) -> bool {
     !task["test_plan"].is_null()
 }
 
@@ -174,35 +160,4 @@ pub(super) fn task(mut task: Json, reward: &Json, subject: &Subject) -> Json {
         task.with("subject", bound)
             .with(REWARD.key, reward[REWARD.key].clone()),
     )
-}
-
-/// What a task allows that is probably a mistake.
-pub(super) fn doubts(task: &Json, reward: &Json) -> Vec<String> {
-    let unknown = task
-        .as_object()
-        .into_iter()
-        .flat_map(Object::keys)
-        .filter(|key| !TASK_KEYS.contains(key));
-    let mut doubts: Vec<String> = unknown
-        .map(|key| format!("has a key `{key}`, which nothing reads"))
-        .collect();
-    let signals = reward["signals"]
-        .as_object()
-        .into_iter()
-        .flat_map(Object::keys);
-    let unanswered = signals.filter(|signal| {
-        !SIGNALS.iter().any(|(name, ..)| name == signal) || (*signal == TESTS && !has_tests(task))
-    });
-    doubts.extend(
-        unanswered.map(|signal| format!("cannot earn `{signal}`: no built-in verifier answers it")),
-    );
-    if has_tests(task) && reward["signals"].get(TESTS).is_none() {
-        doubts.push(format!(
-            "has a test plan, but the reward has no `{TESTS}` signal, so the tests earn nothing"
-        ));
-    }
-    if has_tests(task) && task["test_plan"]["protected_paths"].is_null() {
-        doubts.push("protects no test file; if its tests are in files, list them in `test_plan.protected_paths`".to_owned());
-    }
-    doubts
 }

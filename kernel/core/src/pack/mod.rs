@@ -4,6 +4,7 @@
 //! author wrote is kept, and packing a package again changes nothing.
 
 mod defaults;
+mod doubts;
 mod snapshot;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -254,12 +255,16 @@ pub fn pack(root: &Path, exclusions: &[String]) -> Result<Packed, PackError> {
         tasks.values(),
     ));
 
-    let (mut paths, mut warnings) = (BTreeMap::new(), Vec::new());
+    let mut paths = BTreeMap::new();
+    let mut warnings: Vec<String> = doubts::of_reward(&reward)
+        .iter()
+        .map(|doubt| format!("`{REWARD_FILE}` {doubt}"))
+        .collect();
     for (path, task) in &mut tasks {
         *task = defaults::task(std::mem::take(task), &reward, &subject);
         require_admissible(path, task, &reward, &subject)?;
         warnings.extend(
-            defaults::doubts(task, &reward)
+            doubts::of_task(task, &reward)
                 .into_iter()
                 .map(|doubt| format!("`{path}` {doubt}")),
         );

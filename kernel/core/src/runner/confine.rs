@@ -8,7 +8,8 @@
 //! - It has no capabilities, and limits on memory and file size.
 //! - Landlock does not guard a file's mode, owner, times or attributes. Where
 //!   user namespaces are allowed, all else is mounted read-only. Where they are
-//!   not, the filter denies those calls on every file.
+//!   not, the filter makes those calls do nothing on every file. Failing them
+//!   would break `touch` and most ways of copying.
 //!
 //! All that runs between fork and exec is a system call on data made beforehand.
 
@@ -157,8 +158,9 @@ fn file_rules(
     Ok(rules.into())
 }
 
-/// A seccomp program that fails each `denied` call with `EPERM`.
-fn filter(denied: &[&[c_long]]) -> Vec<sock_filter> {
+/// A seccomp program that fails the calls that are always denied, and lets the
+/// `ignored` ones succeed without effect.
+fn filter(ignored: &[&[c_long]]) -> Vec<sock_filter> {
     let step = |code: u32, k, jt, jf| sock_filter {
         code: code as u16,
         jt,
@@ -167,7 +169,7 @@ fn filter(denied: &[&[c_long]]) -> Vec<sock_filter> {
     };
     let load = |offset| step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset, 0, 0);
     let answer = |action| step(libc::BPF_RET, action, 0, 0);
-    let fail_if = |test, k, errno: i32| {
+    let return_if = |test, k, errno: i32| {
         [
             step(libc::BPF_JMP | test, k, 0, 1),
             answer(libc::SECCOMP_RET_ERRNO | errno as u32),
@@ -180,13 +182,14 @@ fn filter(denied: &[&[c_long]]) -> Vec<sock_filter> {
         answer(libc::SECCOMP_RET_KILL_PROCESS),
         load(number),
     ];
-    program.extend(fail_if(libc::BPF_JGE, FIRST_UNREVIEWED_CALL, libc::ENOSYS));
-    program.extend(
-        denied
-            .concat()
-            .into_iter()
-            .flat_map(|call| fail_if(libc::BPF_JEQ, call as u32, libc::EPERM)),
-    );
+    program.extend(return_if(
+        libc::BPF_JGE,
+        FIRST_UNREVIEWED_CALL,
+        libc::ENOSYS,
+    ));
+    let answer_with = |errno| move |call: &c_long| return_if(libc::BPF_JEQ, *call as u32, errno);
+    program.extend(ALWAYS_DENIED.iter().flat_map(answer_with(libc::EPERM)));
+    program.extend(ignored.concat().iter().flat_map(answer_with(0)));
     program.push(answer(libc::SECCOMP_RET_ALLOW));
     program
 }
@@ -323,8 +326,8 @@ pub(crate) fn confine(
         rules: rules.ok_or(io::ErrorKind::Unsupported)?,
         workspace: c_path(workspace.root())?,
         folder: c_path(command.get_current_dir().unwrap_or(workspace.root()))?,
-        with_read_only_mounts: filter(&[ALWAYS_DENIED]),
-        without: filter(&[ALWAYS_DENIED, CHANGES_METADATA, ARCHITECTURE.1]),
+        with_read_only_mounts: filter(&[]),
+        without: filter(&[CHANGES_METADATA, ARCHITECTURE.1]),
     };
     // SAFETY: `enter` only makes system calls. It neither allocates nor takes a lock.
     unsafe { command.pre_exec(move || cell.enter()) };

@@ -47,7 +47,6 @@ fn files_elsewhere_can_be_neither_read_nor_changed() {
         "ls {}",
         "echo > {}/new",
         "echo >> {}/secret",
-        "touch -c -d 2001-01-01 {}/secret",
         "rm {}/secret",
         "echo > ../beside",
     ] {
@@ -56,17 +55,25 @@ fn files_elsewhere_can_be_neither_read_nor_changed() {
 }
 
 #[test]
-fn the_mode_of_a_file_elsewhere_cannot_be_changed() {
+fn the_mode_and_times_of_a_file_elsewhere_cannot_be_changed() {
     let outside = tempfile::NamedTempFile::new().unwrap();
     chmod(outside.path(), 0o600);
-    assert!(!succeeds(
-        &format!("chmod 666 {}", outside.path().display()),
-        Verifiers::default()
-    ));
-    assert_eq!(
-        fs::metadata(outside.path()).unwrap().permissions().mode() & 0o777,
-        0o600
+    let facts = || {
+        fs::metadata(outside.path())
+            .map(|found| (found.permissions().mode(), found.modified().unwrap()))
+            .unwrap()
+    };
+    let (before, line) = (
+        facts(),
+        format!(
+            "chmod 666 {0}; touch -c -d 2001-01-01 {0}",
+            outside.path().display()
+        ),
     );
+    succeeds(&line, Verifiers::default());
+    assert_eq!(facts(), before);
+    succeeds(&line, Verifiers::default().unconfined());
+    assert!(facts().0 != before.0 && facts().1 != before.1);
 }
 
 #[test]

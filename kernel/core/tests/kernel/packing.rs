@@ -106,12 +106,12 @@ fn a_folder_with_a_fault_is_left_as_it_was() {
 }
 
 #[test]
-fn a_misspelt_key_is_pointed_out() {
-    let warnings = pack(unpacked(&[], r#"{"test-plan": {}}"#).path(), &[])
-        .unwrap()
-        .warnings;
+fn a_key_that_nothing_reads_is_pointed_out() {
+    let task = r#"{"Termination": {}, "test_plan": {"commands": [{"argv": ["true"], "baseline": {}}], "protected_paths": []}}"#;
+    let warnings = pack(unpacked(&[], task).path(), &[]).unwrap().warnings;
+    let keys = ["Termination", "test_plan.commands[0].baseline"];
     assert_eq!(
         warnings,
-        ["`tasks/task.json` has a key `test-plan`, which nothing reads"]
+        keys.map(|key| format!("`tasks/task.json` has a key `{key}`, which nothing reads"))
     );
 }

@@ -204,20 +204,16 @@ pub struct InitArgs {
 /// The name that this program was called by, and what it is to do.
 pub fn parse() -> Result<(String, Command), Error> {
     let mut words: Vec<OsString> = env::args_os().collect();
-    let name = match &words[..] {
-        [_, first, ..] if first == "racelaw" => {
-            words.remove(1);
-            "cargo racelaw".to_owned()
-        }
-        // Cargo does not tell a program which alias started it, so the alias does.
-        [_, flag, name, ..] if flag == "--called-as" => {
-            let name = name.to_string_lossy().into_owned();
-            words.drain(1..3);
-            name
-        }
-        [program, ..] => quoted(&program.to_string_lossy()),
-        [] => "cargo racelaw".to_owned(),
-    };
+    let mut name = quoted(&words.first().cloned().unwrap_or_default().to_string_lossy());
+    if words.get(1).is_some_and(|word| word == "racelaw") {
+        words.remove(1);
+        name = "cargo racelaw".to_owned();
+    }
+    // Cargo does not tell a program which alias started it, so the alias does.
+    if words.len() > 2 && words[1] == "--called-as" {
+        name = words[2].to_string_lossy().into_owned();
+        words.drain(1..3);
+    }
     let matches = Cli::command().bin_name(&name).try_get_matches_from(words);
     match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command, run }) => Ok((name, command.unwrap_or(Command::Run(run)))),

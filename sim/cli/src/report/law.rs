@@ -43,6 +43,7 @@ pub struct Part {
     pub result: PartResult,
     /// The seed that gave this result.
     pub seed: u64,
+    #[serde(default)]
     pub millis: u64,
     pub replay: Option<ReplayCommands>,
 }

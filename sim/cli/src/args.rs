@@ -35,6 +35,8 @@ pub enum Command {
     Run(RunArgs),
     /// Show a failure again, by its seed or its token
     Replay(ReplayArgs),
+    /// Run each mutant against the laws that it names
+    Mutants(MutantsArgs),
     /// Show ids and statements
     List(ListArgs),
     /// Render a stored run, or compare it with an older one
@@ -143,6 +145,23 @@ pub struct ReplayArgs {
     pub debugger: Option<String>,
     #[command(flatten)]
     pub flags: RunFlags,
+}
+
+#[derive(Args)]
+pub struct MutantsArgs {
+    /// An id (K21), a family (K) or part of a mutant's name [default: every mutant]
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+    /// Run every law against each mutant
+    #[arg(long)]
+    pub all: bool,
+    /// Only check that each mutant fits the source, and say how it is built
+    #[arg(long, conflicts_with = "all")]
+    pub check: bool,
+    #[command(flatten)]
+    pub search: SearchArgs,
+    #[command(flatten)]
+    pub cargo: CargoArgs,
 }
 
 #[derive(Args)]

@@ -58,6 +58,11 @@ impl Console {
         );
     }
 
+    /// Tells the user something that is no part of the result.
+    pub fn notice(&self, text: &str) {
+        self.print(text, true);
+    }
+
     /// Shows what is going on: at once on a terminal, and now and then in a log.
     pub fn busy(&self, doing: String) {
         let mut progress = self.progress.lock().expect("printing does not panic");

@@ -32,6 +32,12 @@ pub enum Error {
     Worker(#[from] WorkerError),
     #[error("no law matches `{}`; `list` shows them all", .0.escape_debug())]
     NoMatch(String),
+    #[error("no mutant matches `{}`; `mutants --check` shows them all", .0.escape_debug())]
+    NoMutant(String),
+    #[error(transparent)]
+    Mutants(#[from] racelaw_mutants::Error),
+    #[error("the run was interrupted")]
+    Interrupted,
     #[error(transparent)]
     UnknownPart(#[from] UnknownPart),
     #[error("the replay of {id} diverged: {reason}")]

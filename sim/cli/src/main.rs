@@ -8,6 +8,7 @@ mod commands;
 mod console;
 mod error;
 mod filter;
+mod mutants;
 mod report;
 mod runner;
 mod suites;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
     let passed = args::parse().and_then(|(name, command)| match command {
         Command::Run(args) => commands::run(&name, &args, &console),
         Command::Replay(args) => commands::replay(&name, &args, &console),
+        Command::Mutants(args) => commands::mutants(&name, &args, &console),
         Command::List(args) => commands::list(&args, &console),
         Command::Report(args) => commands::report(&args, &console),
         Command::Merge(args) => commands::merge(&args, &console),

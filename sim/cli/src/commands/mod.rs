@@ -2,6 +2,7 @@
 
 mod init;
 mod list;
+mod mutants;
 mod replay;
 mod run;
 mod session;
@@ -10,6 +11,7 @@ mod stored;
 
 pub use init::init;
 pub use list::list;
+pub use mutants::mutants;
 pub use replay::replay;
 pub use run::run;
 pub use stored::{merge, report};

@@ -12,6 +12,7 @@ use racelaw_protocol::{
 use crate::args::{RunFlags, quoted};
 use crate::console::Console;
 use crate::error::Error;
+use crate::mutants::{self, Bench};
 use crate::report::{self, Deny, Law, Part, Report, Selection};
 use crate::runner::{self, Runner};
 use crate::suites::{self, Build, Env, Suite, SuiteLaw, Workspace};
@@ -28,6 +29,8 @@ pub struct Session<'a> {
     pub seed: u64,
     out: PathBuf,
     started: Instant,
+    /// Keeps another run from rebuilding the suites of a mutant.
+    _bench: Option<Bench>,
 }
 
 impl<'a> Session<'a> {
@@ -45,9 +48,6 @@ impl<'a> Session<'a> {
             .out
             .clone()
             .unwrap_or_else(|| workspace.report_folder().join(subfolder));
-        if flags.mutant.is_some() {
-            return Err(Error::Usage("this build cannot splice mutants".to_owned()));
-        }
         let env = Env::new();
         let build = Build {
             workspace: &workspace,
@@ -55,9 +55,16 @@ impl<'a> Session<'a> {
             backend: flags.backend,
             env: &env,
         };
-        let suites = build.suites(filters, console).inspect_err(|error| {
+        let built = match &flags.mutant {
+            Some(name) => Bench::with_mutant(&build, name, filters, console)
+                .map(|(bench, built)| (Some(bench), built.suites, built.env)),
+            None => build
+                .suites(filters, console)
+                .map(|suites| (None, suites, Env::new())),
+        };
+        let (bench, suites, env) = built.inspect_err(|error| {
             // An older run's reports must not stand in for code that no longer builds.
-            if matches!(error, Error::Build(_)) {
+            if matches!(error, Error::Build(_) | Error::Mutants(_)) {
                 report::remove(&out);
             }
         })?;
@@ -77,6 +84,7 @@ impl<'a> Session<'a> {
             seed: flags.search.seed.unwrap_or_else(fresh),
             out,
             started: Instant::now(),
+            _bench: bench,
         })
     }
 
@@ -99,6 +107,7 @@ impl<'a> Session<'a> {
                 part.replay = self.replay_commands(&law.id, part);
             }
         }
+        mutants::annotate(&self.workspace, &mut laws);
         let (commit, folder) = self.workspace.git_position();
         let flags = self.flags;
         Report {

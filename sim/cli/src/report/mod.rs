@@ -16,7 +16,7 @@ mod terminal;
 mod wording;
 
 pub use compare::compare;
-pub use law::{Law, Part};
+pub use law::{Law, Mutant, Part};
 pub use merge::{MergeError, merge};
 pub use run::{Deny, Report, Seeds, Selection, Shard};
 pub use store::{FORMAT, file_in, read, remove, write};

@@ -1,6 +1,7 @@
 //! Building suites, with one call of Cargo.
 
 use std::io::{self, BufRead, BufReader};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::thread;
@@ -29,11 +30,22 @@ impl Build<'_> {
         let targets = self.workspace.suites(filters)?;
         let built = artifacts(self.command(&targets), console);
         console.rest();
-        let artifacts = built?;
+        self.collect(&targets, &built?, self.workspace.root())
+    }
+
+    /// The suites among `artifacts`, which were built from the workspace, or its copy, at `root`.
+    pub fn collect(
+        &self,
+        targets: &[SuiteTarget<'_>],
+        artifacts: &[Artifact],
+        root: &Path,
+    ) -> Result<Vec<Arc<Suite>>, Error> {
+        let moved =
+            |path: &Path| root.join(path.strip_prefix(self.workspace.root()).unwrap_or(path));
         let suite = |target: &SuiteTarget<'_>| {
             let own = |built: &&Artifact| {
-                built.target.src_path == target.target.src_path
-                    && built.package_id == target.package.id
+                built.target.src_path == moved(target.target.src_path.as_ref())
+                    && built.manifest_path == moved(target.package.manifest_path.as_ref())
                     && built.target.name == target.target.name
             };
             let executable = artifacts
@@ -44,25 +56,23 @@ impl Build<'_> {
             Ok(Arc::new(Suite {
                 name: target.name(),
                 executable: executable.ok_or_else(missing)?.into(),
-                folder: target.folder().to_owned(),
+                folder: moved(target.folder()),
                 regressions: Regressions::load(target.folder())?,
             }))
         };
         targets.iter().map(suite).collect()
     }
 
-    fn command(&self, targets: &[SuiteTarget<'_>]) -> Command {
+    /// The call of Cargo that builds `targets`, in the workspace or in a copy of it.
+    pub fn command(&self, targets: &[SuiteTarget<'_>]) -> Command {
         let mut cargo = self.workspace.cargo();
-        cargo.args([
-            "test",
-            "--no-run",
-            "--message-format=json-render-diagnostics",
-        ]);
+        cargo.args(["test", "--no-run"]);
         cargo.arg("--color=never").envs(self.env.iter().cloned());
         cargo.args(self.cargo.release.then_some("--release"));
         let mut features = self.cargo.features.clone();
         for SuiteTarget { package, target } in targets {
-            cargo.args(["--package", &package.id.repr, "--test", &target.name]);
+            let name = format!("{}@{}", package.name, package.version);
+            cargo.args(["--package", &name, "--test", &target.name]);
             features.extend(target.required_features.iter().map(|feature| {
                 match feature.contains('/') {
                     true => feature.clone(),
@@ -81,6 +91,7 @@ impl Build<'_> {
 
 fn artifacts(mut cargo: Command, console: &Console) -> Result<Vec<Artifact>, Error> {
     cargo
+        .arg("--message-format=json-render-diagnostics")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());

@@ -1,0 +1,247 @@
+//! Runs laws against mutants.
+//!
+//! Invariant: a kill is a law that does not fail without the mutant, and fails
+//! with it. Nothing else is: no build error, no skip, no inconclusive run.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::Instant;
+
+use racelaw_mutants::Placement;
+use racelaw_protocol::{Mode, Verdict};
+
+use super::bench::{Bench, Built};
+use super::choice::{Choice, Row};
+use crate::error::Error;
+use crate::report::{Law, amount};
+use crate::runner::{self, Runner};
+use crate::suites::{self, Build, SuiteLaw};
+
+/// What one law did to one mutant.
+pub struct Cell {
+    pub mutant: usize,
+    pub law: String,
+    /// The mutant names this law.
+    pub required: bool,
+    pub killed: bool,
+    /// The failure, or why there was none.
+    pub detail: String,
+    pub millis: u64,
+}
+
+pub struct Matrix {
+    /// By mutant, and then by law as the mutant names them.
+    pub cells: Vec<Cell>,
+    /// Mutants that do not fit or do not compile.
+    pub broken: BTreeMap<usize, Error>,
+    /// Laws that were to kill a mutant, and killed none.
+    pub idle: Vec<String>,
+    /// Each law with no mutant active.
+    pub baseline: BTreeMap<String, Law>,
+}
+
+/// One run of the matrix, shared by its threads.
+struct Trial<'a> {
+    bench: &'a Bench,
+    runner: Runner<'a>,
+    baseline: &'a BTreeMap<String, Law>,
+    cells: Mutex<Vec<Cell>>,
+    total: usize,
+}
+
+impl Matrix {
+    pub fn run(
+        bench: &mut Bench,
+        build: &Build<'_>,
+        runner: Runner<'_>,
+        filters: &[String],
+        all_pairs: bool,
+    ) -> Result<Self, Error> {
+        let mutants = bench.plan.mutants().to_vec();
+        let choice = Choice::new(&mutants, filters, all_pairs);
+        let shared = bench.shared(build, &choice.suite_filters(), runner.console)?;
+        let laws = suites::laws(&shared.suites, &shared.env)?;
+        let (mut rows, judged) = choice.rows(&laws)?;
+        let misfits = rows
+            .iter()
+            .filter_map(|row| Some((row.mutant, bench.plan.take_misfit(row.mutant)?.into())));
+        let mut broken: BTreeMap<usize, Error> = misfits.collect();
+        rows.retain(|row| !broken.contains_key(&row.mutant));
+
+        let is_needed = |law: &&SuiteLaw| {
+            rows.iter()
+                .flat_map(Row::laws)
+                .any(|id| *id == law.info.id.to_string())
+        };
+        let needed: Vec<SuiteLaw> = laws.iter().filter(is_needed).cloned().collect();
+        let baseline = runner
+            .run(&needed, |_| ())?
+            .into_iter()
+            .map(|law| (law.id.to_string(), law))
+            .collect();
+
+        let total = rows.iter().flat_map(Row::laws).count();
+        let trial = Trial {
+            bench,
+            runner,
+            baseline: &baseline,
+            cells: Mutex::default(),
+            total,
+        };
+        let (riders, loners): (Vec<&Row>, _) = rows
+            .iter()
+            .partition(|row| bench.plan.placement(row.mutant) == Some(Placement::Shared));
+        let next = AtomicUsize::new(0);
+        let ride = || {
+            while let Some(row) = riders.get(next.fetch_add(1, Ordering::SeqCst)) {
+                trial.row(row, &laws)?;
+            }
+            Ok::<_, Error>(())
+        };
+        let finished = thread::scope(|scope| {
+            let helpers: Vec<_> = (1..runner.search.jobs())
+                .map(|_| scope.spawn(ride))
+                .collect();
+            let own = trial
+                .loners(build, &loners, &mut broken)
+                .and_then(|()| ride());
+            helpers
+                .into_iter()
+                .map(|helper| helper.join().expect("a trial does not panic"))
+                .fold(own, Result::and)
+        });
+        runner.console.rest();
+        if runner::interrupted() {
+            return Err(Error::Interrupted);
+        }
+        finished?;
+
+        let mut cells = trial.cells.into_inner().expect("a trial does not panic");
+        cells.sort_by_key(|cell| cell.mutant);
+        let idle = judged
+            .into_iter()
+            .filter(|law| !cells.iter().any(|cell| cell.killed && cell.law == *law));
+        Ok(Self {
+            idle: idle.collect(),
+            cells,
+            broken,
+            baseline,
+        })
+    }
+
+    /// Whether a law that names the mutant failed to kill it.
+    pub fn misses(&self) -> impl Iterator<Item = &Cell> {
+        self.cells
+            .iter()
+            .filter(|cell| cell.required && !cell.killed)
+    }
+
+    pub fn passes(&self) -> bool {
+        self.misses().next().is_none() && self.broken.is_empty() && self.idle.is_empty()
+    }
+}
+
+impl Trial<'_> {
+    /// Builds and tries each mutant that needs a build of its own.
+    fn loners(
+        &self,
+        build: &Build<'_>,
+        rows: &[&Row],
+        broken: &mut BTreeMap<usize, Error>,
+    ) -> Result<(), Error> {
+        for row in rows.iter().take_while(|_| !runner::interrupted()) {
+            let filters: Vec<String> = row.laws().cloned().collect();
+            let built = self.bench.alone(build, row.mutant, &filters);
+            match built.and_then(|Built { suites, env }| suites::laws(&suites, &env)) {
+                Ok(laws) => self.row(row, &laws)?,
+                Err(error) => _ = broken.insert(row.mutant, error),
+            }
+        }
+        Ok(())
+    }
+
+    fn row(&self, row: &Row, laws: &[SuiteLaw]) -> Result<(), Error> {
+        let activation = self.bench.activation(row.mutant)?;
+        for id in row.laws() {
+            let started = Instant::now();
+            let law = laws.iter().find(|law| law.info.id.to_string() == *id);
+            let (killed, detail) = match (self.baseline.get(id), law) {
+                (None, _) => (false, "there is no such law".to_owned()),
+                (Some(before), _) if before.verdict.fails() => (
+                    false,
+                    "the law does not hold even without the mutant".to_owned(),
+                ),
+                (Some(_), None) => (
+                    false,
+                    "the mutant removes the law, and its suite does not notice".to_owned(),
+                ),
+                (Some(before), Some(law)) => {
+                    let mut law = law.clone();
+                    law.env.extend(activation.iter().cloned());
+                    verdict(&self.until_failure(&law, before)?)
+                }
+            };
+            let millis = started.elapsed().as_millis() as u64;
+            let mut cells = self.cells.lock().expect("a trial does not panic");
+            cells.push(Cell {
+                mutant: row.mutant,
+                law: id.clone(),
+                required: row.required.contains(id),
+                killed,
+                detail,
+                millis,
+            });
+            self.runner.console.busy(format!(
+                "{} of {} pairs of mutant and law done",
+                cells.len(),
+                self.total
+            ));
+        }
+        Ok(())
+    }
+
+    /// Runs the law's parts, the quickest first, until one fails.
+    fn until_failure(&self, law: &SuiteLaw, before: &Law) -> Result<Law, Error> {
+        let mut parts: Vec<_> = law
+            .info
+            .parts
+            .iter()
+            .filter(|_| law.info.problem.is_none())
+            .collect();
+        parts.sort_by_key(|part| {
+            before
+                .parts
+                .iter()
+                .find(|it| it.info.name == part.name)
+                .map(|it| it.millis)
+        });
+        let mut done = Vec::new();
+        for part in parts {
+            let search = Mode::Search {
+                regressions: Vec::new(),
+            };
+            let part = self.runner.part(law, part, search, 1, &|_| ())?;
+            let failed = part.result.verdict == Verdict::Failed;
+            done.push(part);
+            if failed {
+                break;
+            }
+        }
+        Ok(Law::new(law, done))
+    }
+}
+
+fn verdict(law: &Law) -> (bool, String) {
+    let headline = law.headline().unwrap_or_default();
+    match law.verdict {
+        Verdict::Failed => (true, headline.to_owned()),
+        Verdict::Skipped | Verdict::Inconclusive => (false, format!("{}: {headline}", law.verdict)),
+        Verdict::Passed => (false, "the law passed".to_owned()),
+        held => (
+            false,
+            format!("{held} in {}", amount(law.schedules, "schedule")),
+        ),
+    }
+}

@@ -7,16 +7,15 @@ use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
-use racelaw_source::syntax::{Item, Kind, range_of};
-use syn::parse::{ParseStream, Parser};
-use syn::visit::{self, Visit};
-use syn::{Expr, Stmt};
+use racelaw_source::syntax::{Item, Kind};
 
 use crate::codebase::{Codebase, File, Located};
 use crate::format::{Action, Edit, Target};
-use crate::fragment::{self, OLD};
+use crate::fragment;
 use crate::patch::{Patch, Ride};
 use crate::pattern::Pattern;
+use crate::precedence::needs_parentheses;
+use crate::switching::{free_arms_of_added_variants, ride};
 use crate::{Misfit, Mutant, addition, render};
 
 pub(crate) fn fit(code: &Codebase, mutant: &Mutant) -> Result<Vec<Patch>, Misfit> {
@@ -56,23 +55,26 @@ pub(crate) fn fit(code: &Codebase, mutant: &Mutant) -> Result<Vec<Patch>, Misfit
             let line = text[..patch.range.start].matches('\n').count() + 1;
             return Err(Misfit::Overlap(format!("{}:{line}", patch.file.display())));
         }
-        let old = &text[patch.range.clone()];
-        let tokens = |text: &str| {
-            fragment::lex("with", text)
-                .ok()
-                .map(|tokens| tokens.to_string().replace(' ', ""))
-        };
-        let new = render::replacement(patch, old);
-        changes |= new != old
-            && (code.is_other_file(&patch.file)
-                || new.contains('"') && new.trim() != old
-                || tokens(&new) != tokens(old));
+        changes |= is_change(code, patch, &text[patch.range.clone()]);
     }
     if changes {
         Ok(patches)
     } else {
         Err(Misfit::NoChange)
     }
+}
+
+fn is_change(code: &Codebase, patch: &Patch, old: &str) -> bool {
+    let new = render::replacement(patch, old);
+    if code.is_other_file(&patch.file) {
+        return new != old;
+    }
+    let tokens = |text: &str| {
+        fragment::lex("with", text)
+            .map(|tokens| fragment::one_line(&tokens))
+            .ok()
+    };
+    tokens(&new) != tokens(old)
 }
 
 fn edit_code(code: &Codebase, Edit { source, action }: &Edit) -> Result<Patch, Misfit> {
@@ -262,139 +264,4 @@ fn replace_text(code: &Codebase, edit: &Edit) -> Result<Patch, Misfit> {
         text: as_saved(with),
         ride: Ride::Never("it edits a file that is not Rust"),
     })
-}
-
-fn covers(outer: &Range<usize>, inner: &Range<usize>) -> bool {
-    outer.start <= inner.start && inner.end <= outer.end
-}
-
-/// How an edit of these bytes can be chosen at run time.
-fn ride(file: &File, range: &Range<usize>) -> Ride {
-    let mut functions = file
-        .rust
-        .items
-        .iter()
-        .filter_map(|item| item.signature.as_ref().zip(item.inner.clone()));
-    let Some((signature, body)) = functions.find(|(_, body)| covers(body, range)) else {
-        return Ride::Never("it edits code outside the body of a function");
-    };
-    if signature.constness.is_some() {
-        return Ride::Never("it edits a const fn");
-    }
-    let is_opaque = matches!(&signature.output, syn::ReturnType::Type(_, ty) if matches!(**ty, syn::Type::ImplTrait(_)));
-    match is_opaque
-        .then(|| returned_block(&file.rust.text, &body))
-        .flatten()
-    {
-        // Two copies of an `async` block have two types, so the choice is made inside it.
-        Some(block) if covers(&block, range) => Ride::Switched { host: block },
-        Some(_) => Ride::Never(
-            "it edits a function that returns `impl Trait`, outside its final `async` block",
-        ),
-        None => Ride::Switched { host: body },
-    }
-}
-
-/// The content of the `async` block that ends the function body at `body`.
-fn returned_block(text: &str, body: &Range<usize>) -> Option<Range<usize>> {
-    let statements = syn::Block::parse_within
-        .parse_str(&text[body.clone()])
-        .ok()?;
-    let Stmt::Expr(Expr::Async(returned), None) = statements.last()? else {
-        return None;
-    };
-    let block = range_of(&returned.block);
-    Some(body.start + block.start + 1..body.start + block.end - 1)
-}
-
-/// Whether `new` would bind less tightly than the operand that it replaces.
-fn needs_parentheses(file: &File, range: &Range<usize>, new: &str) -> bool {
-    struct Operands<'a> {
-        wanted: &'a Range<usize>,
-        found: bool,
-    }
-    impl Visit<'_> for Operands<'_> {
-        fn visit_item(&mut self, item: &syn::Item) {
-            if covers(&range_of(item), self.wanted) {
-                visit::visit_item(self, item);
-            }
-        }
-
-        fn visit_impl_item(&mut self, item: &syn::ImplItem) {
-            if covers(&range_of(item), self.wanted) {
-                visit::visit_impl_item(self, item);
-            }
-        }
-
-        fn visit_expr(&mut self, expression: &Expr) {
-            let operands: &[&Expr] = match expression {
-                Expr::Binary(it) => &[&it.left, &it.right],
-                Expr::Unary(it) => &[&it.expr],
-                Expr::Reference(it) => &[&it.expr],
-                Expr::Cast(it) => &[&it.expr],
-                Expr::Try(it) => &[&it.expr],
-                Expr::Await(it) => &[&it.base],
-                Expr::Field(it) => &[&it.base],
-                Expr::MethodCall(it) => &[&it.receiver],
-                _ => &[],
-            };
-            // A `let` in a chain of conditions cannot stand in parentheses.
-            self.found |= operands
-                .iter()
-                .any(|it| !matches!(it, Expr::Let(_)) && range_of(it) == *self.wanted);
-            visit::visit_expr(self, expression);
-        }
-    }
-    let is_loose = matches!(
-        syn::parse_str(new),
-        Ok(Expr::Binary(_) | Expr::Unary(_) | Expr::Reference(_) | Expr::Cast(_))
-    );
-    is_loose && !fragment::words(new).contains("let") && {
-        let mut operands = Operands {
-            wanted: range,
-            found: false,
-        };
-        operands.visit_file(&file.rust.syntax);
-        operands.found
-    }
-}
-
-/// Every copy of a `match` needs the arms for an added variant, and they run only where it is built.
-fn free_arms_of_added_variants(patches: &mut [Patch]) {
-    let declared = patches
-        .iter()
-        .flat_map(Patch::declares)
-        .filter(|name| name.is_member);
-    let variants: Vec<String> = declared.map(|name| name.text.clone()).collect();
-    let arms = |input: ParseStream| {
-        let mut patterns = Vec::new();
-        while !input.is_empty() {
-            patterns.push(input.parse::<syn::Arm>()?.pat);
-        }
-        Ok(patterns)
-    };
-    let is_added = |pattern: &syn::Pat| {
-        let path = match pattern {
-            syn::Pat::Path(it) => &it.path,
-            syn::Pat::Struct(it) => &it.path,
-            syn::Pat::TupleStruct(it) => &it.path,
-            _ => return false,
-        };
-        path.segments
-            .last()
-            .is_some_and(|last| variants.contains(&last.ident.to_string()))
-    };
-    for patch in patches
-        .iter_mut()
-        .filter(|patch| patch.range.is_empty() && !patch.text.contains(OLD))
-    {
-        if arms
-            .parse_str(&patch.text)
-            .is_ok_and(|patterns| !patterns.is_empty() && patterns.iter().all(is_added))
-        {
-            patch.ride = Ride::Inert {
-                declares: Vec::new(),
-            };
-        }
-    }
 }

@@ -18,9 +18,12 @@ mod overriding;
 mod patch;
 mod pattern;
 mod plan;
+mod precedence;
 mod render;
 mod scratch;
 mod shared_build;
+mod struct_literals;
+mod switching;
 mod workspace;
 
 pub use cargo::Cargo;

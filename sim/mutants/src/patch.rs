@@ -61,3 +61,7 @@ impl Patch {
             && other.range.start < self.range.end
     }
 }
+
+pub(crate) fn covers(outer: &Range<usize>, inner: &Range<usize>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}

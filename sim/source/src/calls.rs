@@ -2,9 +2,9 @@
 //!
 //! Invariant: where the callee is uncertain, a call counts.
 
+use crate::facts::{Role, Use};
 use crate::literal::Values;
 use crate::outline::{Item, Kind, split_path};
-use crate::scan::{Role, Use};
 use crate::source::At;
 use crate::{Findings, Source, SourceError};
 

@@ -1,7 +1,7 @@
 //! Queries about what types and traits declare, and where types are built.
 
+use crate::facts::{Role, Use};
 use crate::outline::{Item, Kind};
-use crate::scan::{Role, Use};
 use crate::source::At;
 use crate::{Findings, Source, SourceError};
 
@@ -138,12 +138,7 @@ impl Source {
                 offset: call.at,
             };
             if call.declares && matters(at, &|name| call.names.contains(name)) {
-                let (name, hidden) = (call.name.clone(), hidden.to_owned());
-                return Err(SourceError::OpaqueMacro {
-                    place: self.place(at),
-                    name,
-                    hidden,
-                });
+                return Err(self.opaque(file, call, hidden));
             }
         }
         Ok(())

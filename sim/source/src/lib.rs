@@ -15,6 +15,7 @@ mod aliases;
 mod calls;
 mod declarations;
 mod error;
+mod facts;
 mod files;
 mod findings;
 mod guards;

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use quote::ToTokens;
 
+use crate::facts::{Role, Use};
 use crate::guards::{self, Guards};
 use crate::outline::{Item, Kind};
-use crate::scan::{Role, Use};
 use crate::source::At;
 use crate::{Findings, Source, SourceError};
 

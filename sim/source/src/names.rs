@@ -4,8 +4,8 @@
 
 use heck::ToSnakeCase;
 
+use crate::facts::{Facts, Role};
 use crate::outline::split_path;
-use crate::scan::{Facts, Role};
 use crate::source::At;
 use crate::{Findings, Source, SourceError};
 
@@ -162,12 +162,7 @@ impl Source {
                     offset: call.at,
                 };
                 if call.name == definition.name() && self.sees(at) {
-                    let (name, hidden) = (call.name.clone(), hidden.to_owned());
-                    return Err(SourceError::OpaqueMacro {
-                        place: self.place(at),
-                        name,
-                        hidden,
-                    });
+                    return Err(self.opaque(file, call, hidden));
                 }
             }
         }

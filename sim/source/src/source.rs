@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::aliases::{Aliases, Imports};
+use crate::facts::{Facts, MacroCall, Use};
 use crate::outline::{Item, Kind};
 use crate::parse::{RustFile, without_test_modules};
-use crate::scan::{self, Facts, Use};
+use crate::scan;
 use crate::{Finding, Findings, SourceError, files};
 
 /// A byte of one of the files that were read.
@@ -172,6 +173,14 @@ impl Source {
         }
     }
 
+    pub(crate) fn opaque(&self, file: usize, call: &MacroCall, hidden: &str) -> SourceError {
+        SourceError::OpaqueMacro {
+            place: self.code.files[file].place(call.at),
+            name: call.name.clone(),
+            hidden: hidden.to_owned(),
+        }
+    }
+
     /// Every item that was read, with the index of its file.
     pub(crate) fn items(&self) -> impl Iterator<Item = (usize, &Item)> {
         let files = self.code.files.iter().enumerate();
@@ -249,12 +258,7 @@ impl Source {
                 };
                 let names_it = !call.readable && call.names.contains(&suspect);
                 if (names_it || next > 0 && call.name == suspect) && self.sees(at) {
-                    let (name, hidden) = (call.name.clone(), hidden.to_owned());
-                    return Err(SourceError::OpaqueMacro {
-                        place: self.place(at),
-                        name,
-                        hidden,
-                    });
+                    return Err(self.opaque(file, call, hidden));
                 }
                 let items = self.code.files[file].items.iter().filter(|_| names_it);
                 for defined in

@@ -1,0 +1,34 @@
+//! Atomic cells, explored as sequentially consistent.
+
+use super::{Identity, Noun, OpKind, Site};
+use crate::op::Op;
+use crate::run::Context;
+
+/// The value of an atomic, in the schedule that is using it.
+pub fn atomic_value(identity: &Identity) -> Option<u64> {
+    let world = &Context::current()?.state().world;
+    world.find(identity).map(|object| world[object].value)
+}
+
+/// Takes a step on an atomic and gives its value. Each schedule starts from `initial`.
+pub fn atomic_step(identity: &Identity, initial: u64, kind: OpKind, weak: bool, site: Site) -> Option<u64> {
+    let context = Context::current()?;
+    let mut state = context.state();
+    let object = state.world.resolve(identity, Noun::Atomic, initial);
+    let world = &mut context.step(state, Op::new(kind, object, site)).world;
+    world[object].weak |= weak;
+    let value = world[object].value;
+    world.saw(value);
+    Some(value)
+}
+
+/// Changes the atomic of the step just taken.
+pub fn atomic_write(value: u64) {
+    if let Some(context) = Context::current() {
+        let world = &mut context.state().world;
+        let object = world[world.current].op.object;
+        if std::mem::replace(&mut world[object].value, value) != value {
+            world.changed();
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Starting, joining, parking and yielding.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::time::deadline_after;
+use super::{OpKind, Site, TaskId};
+use crate::op::{NO_TOKEN, ObjectId, Op};
+use crate::run::Context;
+use crate::world::{Alarm, Noun, Status, World};
+
+/// A task of one schedule. In any other it names nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TaskRef(pub(super) u64);
+
+impl TaskRef {
+    pub(super) fn of(world: &World, task: TaskId) -> Self {
+        Self(world.first_serial + u64::from(world[task].end.0))
+    }
+
+    pub(super) fn find(self, world: &World) -> Option<TaskId> {
+        match world[world.by_serial(self.0)?].noun {
+            Noun::Task(task) => Some(task),
+            _ => None,
+        }
+    }
+}
+
+/// The running task.
+pub fn current_task() -> Option<TaskRef> {
+    let world = &Context::current()?.state().world;
+    Some(TaskRef::of(world, world.current))
+}
+
+/// The name that a task was given, or an empty one.
+pub fn task_name(task: TaskRef) -> Option<Cow<'static, str>> {
+    let world = &Context::current()?.state().world;
+    Some(world[task.find(world)?].name.clone())
+}
+
+/// Starts a task. An empty name means none.
+///
+/// # Panics
+/// Outside a simulation.
+pub fn spawn(name: Cow<'static, str>, body: Box<dyn FnOnce()>, site: Site) -> TaskRef {
+    let context = Context::current().expect("tasks are spawned inside a simulation");
+    let mut state = context.state();
+    let world = &mut state.world;
+    let lineage = world.next_lineage();
+    let child = world.add_task(name, lineage, site, body);
+    world[child].cause = Some(world.this_step());
+    world.activity.changes += 1;
+    let (task, end) = (TaskRef::of(world, child), world[child].end);
+    // The step comes after the spawn, so that the child can run before whatever follows.
+    // It never unwinds the parent, which must learn of every child that borrows from it.
+    context.step(state, Op::new(OpKind::Spawn, end, site)).world.changed();
+    task
+}
+
+/// Waits for a task to end. Gives `false` if it is no task of this schedule.
+pub fn join(task: TaskRef, site: Site) -> bool {
+    let Some(context) = Context::current() else { return false };
+    let mut state = context.state();
+    let Some(task) = task.find(&state.world) else { return false };
+    let end = state.world[task].end;
+    if state.world[task].status != Status::Finished {
+        state.world.enlist(end);
+    }
+    let world = &mut context.wait(state, Op::new(OpKind::Join, end, site), None).world;
+    world.follow(world[end].value as u32);
+    world.changed();
+    true
+}
+
+/// Takes a step that sees whether a task has ended.
+pub fn is_finished(task: TaskRef, site: Site) -> Option<bool> {
+    let context = Context::current()?;
+    let state = context.state();
+    let task = task.find(&state.world)?;
+    let end = state.world[task].end;
+    let world = &mut context.step(state, Op::new(OpKind::IsFinished, end, site)).world;
+    let finished = world[task].status == Status::Finished;
+    world.saw(finished.into());
+    Some(finished)
+}
+
+/// Lets other tasks run. What follows may touch state that the engine cannot see.
+pub fn yield_now(site: Site) -> bool {
+    let Some(context) = Context::current() else { return false };
+    let op = Op::new(OpKind::Yield, ObjectId::UNSEEN, site);
+    context.step(context.state(), op).world.activity.yields += 1;
+    true
+}
+
+/// Waits for the task's wake-up token and takes it, or waits until `limit` has passed.
+pub fn park(limit: Option<Duration>, site: Site) -> bool {
+    let Some(context) = Context::current() else { return false };
+    let mut state = context.state();
+    let world = &mut state.world;
+    let (me, token) = (world.current, world[world.current].token());
+    let timer = limit.map(|limit| world.clock.set(deadline_after(world, limit), Alarm::Unpark(me)));
+    let world = &mut context.step(state, Op::new(OpKind::Park, token, site)).world;
+    world.set_state(token, NO_TOKEN);
+    if let Some(timer) = timer {
+        world.clock.cancel(timer);
+    }
+    true
+}
+
+/// Gives a task its wake-up token.
+pub fn unpark(task: TaskRef, site: Site) {
+    let Some(context) = Context::current() else { return };
+    let state = context.state();
+    let Some(task) = task.find(&state.world) else { return };
+    let token = state.world[task].token();
+    let world = &mut context.step(state, Op::new(OpKind::Unpark, token, site)).world;
+    if world[token].state != 0 {
+        world.changed();
+    }
+    world.set_state(token, 0);
+}
+
+/// The running task's own value for `key`, made by `init` on first use and dropped when the task ends.
+pub fn task_local(key: usize, init: &mut dyn FnMut() -> Rc<dyn Any>) -> Option<Rc<dyn Any>> {
+    let context = Context::current()?;
+    let mut state = context.state();
+    let me = state.world.current.index();
+    if state.locals.len() <= me {
+        state.locals.resize_with(me + 1, Vec::new);
+    }
+    if let Some((_, value)) = state.locals[me].iter().find(|(known, _)| *known == key) {
+        return Some(value.clone());
+    }
+    drop(state);
+    let value = init();
+    context.state().locals[me].push((key, value.clone()));
+    Some(value)
+}
+
+/// Whether the schedule is over, and its tasks run only to be unwound.
+pub fn is_abandoned() -> bool {
+    Context::current().is_some_and(|context| context.state().world.abandoned)
+}
+
+/// Stops the running task of an abandoned schedule for good, because it waits for what will never come.
+pub fn leak_task() -> ! {
+    Context::current().expect("only a task can be leaked").leak_task()
+}

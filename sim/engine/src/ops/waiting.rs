@@ -1,0 +1,118 @@
+//! Waiting for other tasks: the parts of condition variables, barriers and channels.
+
+use std::time::Duration;
+
+use super::time::deadline_after;
+use super::{Identity, Noun, OpKind, Site, TaskId};
+use crate::op::Op;
+use crate::run::Context;
+
+/// The number of a step in its schedule.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StepId(u32);
+
+/// Takes a step on a primitive whose data the caller keeps. `changes` says
+/// whether the step may change that data; a task that only takes others is spinning.
+pub fn step(identity: &Identity, noun: Noun, kind: OpKind, changes: bool, site: Site) -> Option<StepId> {
+    let context = Context::current()?;
+    let mut state = context.state();
+    let object = state.world.resolve(identity, noun, 0);
+    let world = &mut context.step(state, Op::new(kind, object, site)).world;
+    if changes {
+        world.changed();
+    }
+    Some(StepId(world.this_step()))
+}
+
+/// Says that the step just taken did change its object after all.
+pub fn changed() {
+    if let Some(context) = Context::current() {
+        context.state().world.changed();
+    }
+}
+
+/// Makes the task's next [`wait`] block until [`resume`] is called with the id returned.
+pub fn arm() -> Option<TaskId> {
+    let world = &mut Context::current()?.state().world;
+    let me = world.current;
+    world[me].armed = true;
+    Some(me)
+}
+
+/// Lets an armed task go on. One whose wait has timed out is left as it is.
+pub fn resume(task: TaskId) {
+    if let Some(context) = Context::current() {
+        let world = &mut context.state().world;
+        if task.index() < world.tasks.len() {
+            world.resume(task);
+        }
+    }
+}
+
+/// Takes a step that conflicts with nothing, first blocking if the task is armed.
+/// Gives `None` if `limit` ran out first.
+pub fn wait(identity: &Identity, noun: Noun, kind: OpKind, limit: Option<Duration>, site: Site) -> Option<StepId> {
+    let context = Context::current()?;
+    let mut state = context.state();
+    let object = state.world.resolve(identity, noun, 0);
+    let deadline = limit.map(|limit| deadline_after(&state.world, limit));
+    let world = &mut context.wait(state, Op::new(kind, object, site), deadline).world;
+    world.changed();
+    (!world[world.current].timed_out).then_some(StepId(world.this_step()))
+}
+
+/// Records that the step just taken could not have run before `cause`.
+pub fn follow(cause: StepId) {
+    if let Some(context) = Context::current() {
+        context.state().world.follow(cause.0);
+    }
+}
+
+/// Takes a step that joins an object's waiters, ready for [`wait`]. If that would
+/// make `quorum` of them, resumes them all instead and gives `true`.
+pub fn enlist(identity: &Identity, noun: Noun, quorum: usize, site: Site) -> Option<bool> {
+    let context = Context::current()?;
+    let mut state = context.state();
+    let object = state.world.resolve(identity, noun, 0);
+    let world = &mut context.step(state, Op::new(OpKind::Enlist, object, site)).world;
+    let complete = world.waiters(object).len() + 1 >= quorum;
+    if complete {
+        world.resume_all(object);
+    } else {
+        world.enlist(object);
+    }
+    world.changed();
+    Some(complete)
+}
+
+/// Takes a step that leaves an object's waiters after a timeout. Gives `false` if a
+/// notification took the task out first.
+pub fn delist(identity: &Identity, noun: Noun, site: Site) -> bool {
+    step(identity, noun, OpKind::TimeOut, true, site);
+    Context::current().is_some_and(|context| {
+        let world = &mut context.state().world;
+        let me = world.current;
+        let waiters = world.waiters_mut(world[me].op.object);
+        waiters.iter().position(|&waiter| waiter == me).map(|index| waiters.remove(index)).is_some()
+    })
+}
+
+/// Takes a `NotifyOne` or `NotifyAll` step. Which one waiter wakes is a choice.
+pub fn notify(identity: &Identity, noun: Noun, kind: OpKind, site: Site) -> bool {
+    let Some(context) = Context::current() else { return false };
+    let mut state = context.state();
+    let object = state.world.resolve(identity, noun, 0);
+    let world = &mut context.step(state, Op::new(kind, object, site)).world;
+    if world.waiters(object).is_empty() {
+        return true;
+    }
+    if kind == OpKind::NotifyAll {
+        world.resume_all(object);
+    } else {
+        let chosen = world[world.current].value as usize;
+        let waiter = world.waiters_mut(object).swap_remove(chosen);
+        world.resume(waiter);
+    }
+    world.changed();
+    true
+}

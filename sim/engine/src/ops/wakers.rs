@@ -1,0 +1,53 @@
+//! Wakers and polls.
+//!
+//! Invariant: a waker's data is a number, never a pointer, so a waker that is
+//! cloned, leaked, kept past its schedule or sent to another thread is harmless.
+
+#![allow(unsafe_code)]
+
+use std::task::{RawWaker, RawWakerVTable, Waker};
+
+use super::{OpKind, Site, TaskId, TaskRef};
+use crate::op::{ObjectId, Op};
+use crate::run::Context;
+use crate::world::World;
+
+static VTABLE: RawWakerVTable = RawWakerVTable::new(|data| RawWaker::new(data, &VTABLE), wake, wake, |_| {});
+
+fn task_behind(data: *const (), world: &World) -> Option<TaskId> {
+    // On a 32-bit target the data holds only the low half of the serial.
+    let offset = data.addr().wrapping_sub(world.first_serial as usize);
+    TaskRef(world.first_serial.wrapping_add(offset as u64)).find(world)
+}
+
+fn wake(data: *const ()) {
+    let Some(context) = Context::current() else { return };
+    let mut state = context.state();
+    if let Some(task) = task_behind(data, &state.world) {
+        state.wakes.push_back(task);
+        context.detour.set(true);
+    }
+}
+
+pub(super) fn task_of(waker: &Waker, world: &World) -> Option<TaskId> {
+    task_behind(waker.data(), world).filter(|_| std::ptr::eq(waker.vtable(), &VTABLE))
+}
+
+/// A waker that unparks `task`.
+pub fn waker(task: TaskRef) -> Waker {
+    // SAFETY: no function of the table dereferences the data, and all are thread-safe.
+    unsafe { Waker::new(std::ptr::without_provenance(task.0 as usize), &VTABLE) }
+}
+
+/// Takes the step that precedes a poll. A future may touch state that the engine
+/// cannot see, so polls conflict with one another unless the law vouches otherwise.
+pub fn poll_step(site: Site) {
+    if let Some(context) = Context::current() {
+        let mut state = context.state();
+        let me = state.world.current;
+        // The task's end is the one object that no other task writes.
+        let object = if context.seams_only { state.world[me].end } else { ObjectId::UNSEEN };
+        state.world.activity.yields += 1;
+        drop(context.step(state, Op::new(OpKind::Poll, object, site)));
+    }
+}

@@ -1,0 +1,164 @@
+//! The happens-before order of one schedule, and the races in it.
+//!
+//! Invariant: a step's vector clock counts, for each task, the steps of that task
+//! which must come before it or are it.
+
+use super::path::Path;
+use crate::op::{Access, TaskId, guard};
+use crate::world::{Event, World};
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Links {
+    /// How many steps its task took before it.
+    rank: u32,
+    /// The previous step on its object, and the latest whose access was another.
+    previous: u32,
+    previous_unlike: u32,
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    tasks: usize,
+    clocks: Vec<u32>,
+    links: Vec<Links>,
+    /// The steps of each task.
+    steps: Vec<Vec<u32>>,
+    /// `(earlier, later)`: the later step could have been taken in place of the earlier.
+    pub races: Vec<(u32, u32)>,
+    last_use: Vec<u32>,
+    pause_clock: Vec<u32>,
+    /// What the step in hand is known to follow, through its own task and the races found so far.
+    covered: Vec<u32>,
+}
+
+#[inline(always)]
+fn join(clock: &mut [u32], other: &[u32]) {
+    for (mine, &theirs) in clock.iter_mut().zip(other) {
+        *mine = theirs.max(*mine);
+    }
+}
+
+impl History {
+    #[inline(always)]
+    pub fn clock(&self, step: u32) -> &[u32] {
+        &self.clocks[step as usize * self.tasks..][..self.tasks]
+    }
+
+    #[inline(always)]
+    pub fn rank(&self, step: u32) -> u32 {
+        self.links[step as usize].rank
+    }
+
+    #[inline(always)]
+    pub fn steps_of(&self, task: usize) -> &[u32] {
+        &self.steps[task]
+    }
+
+    pub fn previous_use(&self, step: usize) -> Option<usize> {
+        Some(self.links[step].previous).filter(|&previous| previous != NONE).map(|previous| previous as usize)
+    }
+
+    pub fn analyse(&mut self, world: &World, path: &Path) {
+        let (events, tasks) = (&world.log.events, world.tasks.len());
+        self.tasks = tasks;
+        self.clocks.clear();
+        self.clocks.resize(events.len() * tasks, 0);
+        self.links.clear();
+        self.races.clear();
+        self.steps.resize_with(tasks.max(self.steps.len()), Vec::new);
+        self.steps.iter_mut().for_each(Vec::clear);
+        self.last_use.clear();
+        self.last_use.resize(world.objects.len(), NONE);
+        self.covered.resize(tasks, 0);
+
+        let mut causes = world.log.causes.iter().peekable();
+        let mut pauses = path.pauses.iter().peekable();
+        let mut last_pause = None;
+        for (step, event) in (0..).zip(events) {
+            while pauses.next_if(|&&pause| pause <= step).is_some() {
+                last_pause = Some(step);
+                self.pause_clock.clear();
+                self.pause_clock.extend(self.steps[..tasks].iter().map(|steps| steps.len() as u32));
+            }
+            let own = &mut self.steps[event.task.index()];
+            let (previous, rank) = (own.last().copied(), own.len() as u32);
+            own.push(step);
+            let (earlier, clock) = self.clocks.split_at_mut(step as usize * tasks);
+            let clock = &mut clock[..tasks];
+            let clock_of = |step: u32| &earlier[step as usize * tasks..][..tasks];
+            if let Some(previous) = previous {
+                clock.copy_from_slice(clock_of(previous));
+            }
+            while let Some(&(_, cause)) = causes.next_if(|&&(effect, _)| effect <= step) {
+                if cause < step {
+                    join(clock, clock_of(cause));
+                }
+            }
+            // A pause orders all that follows after all that came before. But a step that was
+            // waiting for its guard all along could have been taken before the pause.
+            let after_pause = last_pause > previous;
+            let waited = event.op.kind.guard() != guard::NONE && !path.spins.released_steps.contains(&step);
+            if after_pause && !waited {
+                join(clock, &self.pause_clock);
+            }
+            let mut links = Links { rank, previous: NONE, previous_unlike: NONE };
+            if event.op.kind.access() != Access::Local {
+                links.previous = std::mem::replace(&mut self.last_use[event.op.object.index()], step);
+                links.previous_unlike = match events.get(links.previous as usize) {
+                    Some(last) if last.op.kind.access() == event.op.kind.access() => {
+                        self.links[links.previous as usize].previous_unlike
+                    }
+                    _ => links.previous,
+                };
+                self.find_races(events, step, links.previous);
+            }
+            self.links.push(links);
+            let clock = &mut self.clocks[step as usize * tasks..][..tasks];
+            if after_pause && waited {
+                join(clock, &self.pause_clock);
+            }
+            clock[event.task.index()] = rank + 1;
+        }
+    }
+
+    /// Walks back over the uses of a step's object, ordering it after those that it conflicts with.
+    #[inline(always)]
+    fn find_races(&mut self, events: &[Event], step: u32, mut rival: u32) {
+        let (tasks, kind) = (self.tasks, events[step as usize].op.kind);
+        let (earlier, clock) = self.clocks.split_at_mut(step as usize * tasks);
+        let clock = &mut clock[..tasks];
+        let mut diverged = false;
+        while let Some(other) = events.get(rival as usize) {
+            let (links, access) = (self.links[rival as usize], other.op.kind.access());
+            if !kind.access().conflicts(access) {
+                rival = links.previous_unlike;
+                continue;
+            }
+            let follows = |clock: &[u32], task: TaskId| clock[task.index()] > links.rank;
+            let mut settled = follows(if diverged { &self.covered } else { clock }, other.task);
+            if !settled {
+                let theirs = &earlier[rival as usize * tasks..][..tasks];
+                if !std::mem::replace(&mut diverged, true) {
+                    self.covered.copy_from_slice(clock);
+                }
+                join(clock, theirs);
+                if kind.guard() != guard::NONE && access == Access::Count {
+                    // Whether a writer could have gone first depends on the other readers too.
+                    if other.after > other.before {
+                        self.races.push((rival, step));
+                    }
+                } else if other.before & kind.guard() == 0 {
+                    self.races.push((rival, step));
+                    join(&mut self.covered, theirs);
+                    settled = true;
+                }
+            }
+            if settled && kind.access().rivals() & !access.rivals() == 0 {
+                break;
+            }
+            rival = links.previous;
+        }
+    }
+}

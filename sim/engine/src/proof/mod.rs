@@ -1,0 +1,146 @@
+//! Exhaustive search by optimal dynamic partial-order reduction (Abdulla, Aronis,
+//! Jonsson and Sagonas, POPL 2014), extended to guards, choices and virtual time.
+//!
+//! After each schedule, every pair of steps that raced gives a sequence that runs
+//! them the other way round. It joins the wake-up tree of the point where they
+//! part, unless a branch or a sleeping task there already leads to it.
+//!
+//! Invariant: completeness rests only on what is decided at that point itself,
+//! from the schedule just run. Deeper levels of a tree merely guide, and keep the
+//! search from running any order twice.
+
+mod history;
+mod path;
+mod reversal;
+mod spin;
+mod tree;
+
+use history::History;
+use path::{Interruption, Path};
+use reversal::Reversal;
+
+use crate::explain::{describe_difference, describe_object};
+use crate::op::Access;
+use crate::run::{Ending, Runner};
+use crate::search::Stop;
+use crate::world::{Conditions, Detail, World};
+
+/// The most vector-clock entries, steps times tasks, that one schedule may need.
+const MAX_CLOCK_ENTRIES: usize = 1 << 25;
+/// The last schedule is run this many times more, since no later one will check its end.
+const REPEATS: u64 = 2;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Progress {
+    Unfinished,
+    Complete,
+    /// No budget would finish it, for this reason.
+    Impossible(String),
+}
+
+pub(crate) struct Prover {
+    pub progress: Progress,
+    pub runs: u64,
+    pub orders: u64,
+    /// Why a complete search would still not be a proof.
+    pub doubt: Option<String>,
+    conditions: Conditions,
+    path: Path,
+    history: History,
+    reversal: Reversal,
+}
+
+impl Prover {
+    pub fn new(conditions: Conditions, max_steps: u32) -> Self {
+        Self {
+            progress: Progress::Unfinished,
+            runs: 0,
+            orders: 0,
+            doubt: None,
+            conditions,
+            path: Path::new(max_steps),
+            history: History::default(),
+            reversal: Reversal::default(),
+        }
+    }
+
+    /// The search has at least this many schedules still to run.
+    pub fn known_to_remain(&self) -> u64 {
+        self.path.tree.leaves
+    }
+
+    /// A measure of the time spent between schedules.
+    pub fn work(&self) -> u64 {
+        self.reversal.work
+    }
+
+    /// Runs the next schedule, and at the end checks determinism with what `budget` leaves.
+    /// Gives the hash of its order if that was a new one.
+    pub fn run_one(&mut self, runner: &mut Runner, budget: u64) -> Result<Option<u64>, Stop> {
+        self.run(runner)?;
+        let world = runner.world();
+        let too_large = world.log.events.len() * world.tasks.len() > MAX_CLOCK_ENTRIES;
+        match self.path.interruption.take() {
+            Some(Interruption::NewSpinLoop) => {
+                self.path.start_over();
+                self.orders = 0;
+                return Ok(None);
+            }
+            Some(Interruption::Endless(reason)) => return Ok(self.give_up(reason)),
+            _ if too_large => return Ok(self.give_up("a schedule has too many steps and tasks to analyse".into())),
+            _ => {}
+        }
+        let order = self.path.redundant_from.is_none().then(|| world.order_hash());
+        self.orders += u64::from(order.is_some());
+        self.history.analyse(world, &self.path);
+        self.reversal.reverse_all(world, &self.history, &mut self.path);
+        if self.doubt.is_none() {
+            self.doubt = self.path.spins.doubt.take().or_else(|| self.weak_sharing(world));
+        }
+        if !self.path.backtrack() {
+            for _ in 0..REPEATS.min(budget.saturating_sub(self.runs)) {
+                self.run(runner)?;
+            }
+            self.progress = Progress::Complete;
+        }
+        Ok(order)
+    }
+
+    fn give_up(&mut self, reason: String) -> Option<u64> {
+        self.progress = Progress::Impossible(reason);
+        None
+    }
+
+    fn run(&mut self, runner: &mut Runner) -> Result<(), Stop> {
+        self.runs += 1;
+        runner.label(self.runs);
+        runner.setup.report_progress(1);
+        self.path.rewind();
+        let ending = runner.run(&mut self.path, self.conditions, Detail::Events);
+        if !matches!(ending, Ending::Finished | Ending::Halted) {
+            return Err(Stop::at(ending, runner));
+        }
+        let world = runner.world();
+        match self.path.difference(world) {
+            Some((step, before, now)) => Err(Stop::Inconclusive(describe_difference(step, before, now))),
+            None => Ok(()),
+        }
+    }
+
+    fn weak_sharing(&self, world: &World) -> Option<String> {
+        if !world.objects.iter().any(|object| object.weak) {
+            return None;
+        }
+        let events = &world.log.events;
+        let shared = events.iter().enumerate().find(|&(step, event)| {
+            let follows_another = |earlier: usize| events[earlier].task != event.task;
+            world[event.op.object].weak
+                && event.op.kind.access() != Access::Local
+                && self.history.previous_use(step).is_some_and(follows_another)
+        });
+        let atomic = describe_object(world, shared?.1.op.object);
+        Some(format!(
+            "tasks share {atomic} through an ordering weaker than SeqCst, and only sequentially consistent orders were run"
+        ))
+    }
+}

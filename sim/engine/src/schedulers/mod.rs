@@ -1,0 +1,58 @@
+//! Schedulers: who decides which task takes the next step.
+//!
+//! Invariant: no decision depends on an address, on hash order or on real time.
+
+mod fair;
+mod hold;
+mod pct;
+mod pos;
+mod profile;
+mod script;
+mod uniform;
+mod walk;
+
+pub(crate) use fair::{Dice, Fair, Policy};
+pub(crate) use hold::Hold;
+pub(crate) use pct::Pct;
+pub(crate) use pos::Pos;
+pub(crate) use profile::Profile;
+pub(crate) use script::{Exact, Guided, Recorder, default_task, would_preempt};
+pub(crate) use uniform::Uniform;
+pub(crate) use walk::Walk;
+
+use crate::op::TaskId;
+use crate::world::World;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pick {
+    /// This task, which is enabled.
+    Task(TaskId),
+    /// No task: the clock moves if it can, and otherwise the schedule is over.
+    Idle,
+    /// Give up on this schedule.
+    Halt,
+}
+
+impl From<Option<TaskId>> for Pick {
+    #[inline(always)]
+    fn from(task: Option<TaskId>) -> Self {
+        task.map_or(Self::Idle, Self::Task)
+    }
+}
+
+pub(crate) trait Scheduler {
+    /// Decides the next step. `world.current` has just announced its operation, or ended.
+    fn pick(&mut self, world: &mut World) -> Pick;
+
+    /// Decides which of several ways the step just picked goes.
+    fn choose(&mut self, world: &World, ways: u32) -> u32;
+}
+
+/// The entry for `task` in a table that grows as tasks appear.
+#[inline(always)]
+fn entry<T>(table: &mut Vec<T>, task: TaskId, new: impl FnMut() -> T) -> &mut T {
+    if table.len() <= task.index() {
+        table.resize_with(task.index() + 1, new);
+    }
+    &mut table[task.index()]
+}

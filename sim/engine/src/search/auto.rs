@@ -1,0 +1,41 @@
+//! The default strategy: sample, then prove if a proof looks within reach.
+//!
+//! Sampling comes first because it also finds races on state that the engine cannot
+//! see. The sampled orders then serve as marked fish: the share of them that the
+//! exhaustive search has met estimates the share of all orders that it has run.
+
+use super::{Search, Stop};
+use crate::proof::{Progress, Prover};
+
+/// Every search samples at least this many schedules, if its budget allows.
+const FIRST_SAMPLES: u64 = 256;
+/// More sampling, and then a proof, each get one part in this many of the budget unconditionally.
+const PARTS: u64 = 10;
+/// The analysis that a proof may do for each schedule of the budget; see [`Prover::work`].
+const WORK_PER_SCHEDULE: u64 = 20_000;
+
+impl Search {
+    pub(super) fn auto(&mut self) -> Result<(), Stop> {
+        self.sample(FIRST_SAMPLES.min(self.budget.div_ceil(2)))?;
+        if self.samples.sketch.orders(self.samples.runs).still_finding {
+            self.sample((self.budget / PARTS).min(16 * FIRST_SAMPLES))?;
+        }
+
+        let marked = self.samples.sketch.hashes();
+        let (capacity, trial) = (self.budget - self.samples.runs, (self.budget / PARTS).max(FIRST_SAMPLES));
+        let mut recaptured = 0;
+        self.prove(move |prover: &Prover, order| {
+            recaptured += u64::from(order.is_some_and(|order| marked.binary_search(&order).is_ok()));
+            // The estimate leans towards going on, since the marked orders are not evenly spread.
+            let expected = prover.orders.saturating_mul(marked.len() as u64) / (2 * recaptured + 2);
+            (prover.runs < trial || expected <= capacity)
+                && prover.runs + prover.known_to_remain() <= capacity
+                && prover.work() <= capacity.saturating_mul(WORK_PER_SCHEDULE)
+        })?;
+
+        match &self.prover {
+            Some(prover) if prover.progress == Progress::Complete && prover.doubt.is_none() => Ok(()),
+            _ => self.sample(self.budget),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Sampling: numbered random schedules, shared among jobs.
+//!
+//! Invariant: schedule `n` depends only on the seed, on `n`, and on what the first
+//! schedules taught. Those run on one job, and the lowest-numbered failure wins.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::Stop;
+use super::sketch::Sketch;
+use crate::Strategy;
+use crate::explain::first_difference;
+use crate::rng::Rng;
+use crate::run::{Ending, Job, Runner, Setup, supervise_all};
+use crate::schedulers::{Exact, Fair, Hold, Pct, Policy, Pos, Profile, Uniform, Walk};
+use crate::tally::Tallies;
+use crate::world::{Conditions, Detail, Event};
+
+/// How many schedules are learned from, and how many a job takes at a time.
+const BATCH: u64 = 64;
+/// One schedule in this many repeats the one before it, to check determinism.
+const REPEAT_EVERY: u64 = 2 * BATCH;
+const FIRST_REPEAT: u64 = 23;
+/// Policies that look at every enabled task are used sparingly on bodies with more tasks than this.
+const MANY_TASKS: usize = 64;
+
+/// All that sampling has done so far.
+pub(super) struct Samples {
+    pub runs: u64,
+    pub sketch: Sketch,
+    plan: Plan,
+    profile: Profile,
+}
+
+#[derive(Clone, Copy)]
+struct Plan {
+    strategy: Strategy,
+    seed: u64,
+    repeat_at: u64,
+}
+
+/// What one job did.
+struct Share {
+    runs: u64,
+    stopped: Option<(u64, Stop)>,
+    sketch: Sketch,
+    profile: Profile,
+    tallies: Tallies,
+}
+
+/// The schedules that are still to be handed out.
+struct Queue {
+    next: AtomicU64,
+    end: AtomicU64,
+}
+
+impl Samples {
+    pub fn new(strategy: Strategy, seed: u64, budget: u64) -> Self {
+        let plan = Plan { strategy, seed, repeat_at: FIRST_REPEAT.min(budget.saturating_sub(1).max(1)) };
+        Self { runs: 0, sketch: Sketch::default(), plan, profile: Profile::default() }
+    }
+
+    pub fn take(&mut self, setup: &Setup, range: Range<u64>, jobs: usize, tallies: &mut Tallies) -> Result<(), Stop> {
+        let jobs = jobs.min(usize::try_from(range.end.saturating_sub(range.start) / (2 * BATCH)).unwrap_or(jobs));
+        let alone_until = if jobs > 1 { BATCH.clamp(range.start, range.end) } else { range.end };
+        self.share_out(setup, range.start..alone_until, 1, tallies)?;
+        self.share_out(setup, alone_until..range.end, jobs, tallies)
+    }
+
+    fn share_out(&mut self, setup: &Setup, range: Range<u64>, jobs: usize, tallies: &mut Tallies) -> Result<(), Stop> {
+        if range.is_empty() || setup.should_stop() {
+            return Ok(());
+        }
+        let queue = Arc::new(Queue { next: AtomicU64::new(range.start / BATCH), end: AtomicU64::new(range.end) });
+        let job = |_| {
+            let (plan, profile, queue) = (self.plan, self.profile.clone(), queue.clone());
+            Box::new(move |runner: &mut Runner| plan.work(runner, profile, &queue, range.start)) as Job<Share>
+        };
+        let on_stuck = |stuck: &crate::run::Stuck| drop(queue.end.fetch_min(stuck.label, Relaxed));
+        let mut stops = Vec::new();
+        for share in supervise_all(setup, (0..jobs).map(job).collect(), on_stuck) {
+            match share {
+                Ok(share) => {
+                    self.runs += share.runs;
+                    self.sketch.absorb(share.sketch);
+                    self.profile = share.profile;
+                    tallies.absorb(share.tallies);
+                    stops.extend(share.stopped);
+                }
+                Err(stuck) => stops.push((stuck.label, Stop::Stuck(stuck))),
+            }
+        }
+        let Some((number, stop)) = stops.into_iter().min_by_key(|&(number, _)| number) else { return Ok(()) };
+        self.runs = number + 1;
+        Err(stop)
+    }
+}
+
+impl Plan {
+    fn work(self, runner: &mut Runner, profile: Profile, queue: &Queue, start: u64) -> Share {
+        let mut profile = Rc::new(profile);
+        let (mut runs, mut stopped, mut sketch) = (0, None, Sketch::default());
+        'batches: loop {
+            let first = queue.next.fetch_add(1, Relaxed).saturating_mul(BATCH);
+            let batch = first.max(start)..first.saturating_add(BATCH);
+            for number in batch.clone() {
+                if number >= queue.end.load(Relaxed) || runner.setup.should_stop() {
+                    runner.setup.report_progress(number - batch.start);
+                    break 'batches;
+                }
+                runs += 1;
+                runner.label(number);
+                let repeats = number % REPEAT_EVERY == self.repeat_at && number > batch.start;
+                let result = if repeats { repeat(runner) } else { self.sample(runner, &mut profile, number) };
+                match result {
+                    Ok(()) => sketch.add(runner.world().order_hash(), number),
+                    Err(stop) => {
+                        queue.end.fetch_min(number, Relaxed);
+                        stopped = Some((number, stop));
+                        break 'batches;
+                    }
+                }
+            }
+            runner.setup.report_progress(batch.end - batch.start);
+        }
+        let tallies = std::mem::take(&mut runner.world().tallies);
+        Share { runs, stopped, sketch, profile: Rc::unwrap_or_clone(profile), tallies }
+    }
+
+    fn sample(self, runner: &mut Runner, profile: &mut Rc<Profile>, number: u64) -> Result<(), Stop> {
+        let mut rng = Rng::new(self.seed, number);
+        let learning = number < BATCH && (self.strategy != Strategy::Random || number < 4);
+        let logged = learning || (number + 1) % REPEAT_EVERY == self.repeat_at;
+        let mut run = Run {
+            conditions: Conditions { entropy: rng.next() as u32, ..runner.setup.conditions },
+            detail: if logged { Detail::Events } else { Detail::Choices },
+            runner,
+        };
+        let strategy = if number == 0 { Strategy::Random } else { self.strategy };
+        let hold = match strategy {
+            Strategy::Auto if learning && number % 4 != 0 => Hold::next_in_turn(profile, &mut rng),
+            Strategy::Auto if !learning && !is_crowded(profile, number) && number % 2 == 1 => Hold::at_random(profile, &mut rng),
+            _ => None,
+        };
+        let strategy = match strategy {
+            Strategy::Auto if !learning && is_crowded(profile, number) => Strategy::Random,
+            Strategy::Auto => PORTFOLIO[(number / if learning { 4 } else { 2 }) as usize % PORTFOLIO.len()],
+            named => named,
+        };
+        let ending = match (hold, strategy) {
+            (Some(hold), _) => run.under(hold, profile, rng),
+            (_, Strategy::Uniform) => run.under(Uniform::new(profile, &mut rng), profile, rng),
+            (_, Strategy::Pct) => run.under(Pct::new(profile, &mut rng), profile, rng),
+            (_, Strategy::Pos) => run.under(Pos::new(profile), profile, rng),
+            _ => run.under(Walk, profile, rng),
+        };
+        if !matches!(ending, Ending::Finished) {
+            return Err(Stop::at(ending, runner));
+        }
+        if learning {
+            Rc::make_mut(profile).learn(runner.world());
+        }
+        Ok(())
+    }
+}
+
+/// What the default strategy runs, in turn, when it is not holding a window.
+const PORTFOLIO: [Strategy; 5] = [Strategy::Random, Strategy::Uniform, Strategy::Pos, Strategy::Uniform, Strategy::Pct];
+
+fn is_crowded(profile: &Profile, number: u64) -> bool {
+    let rarity = (profile.most_tasks / MANY_TASKS) as u64;
+    rarity > 0 && number / 10 % (rarity + 1) != 0
+}
+
+struct Run<'a> {
+    runner: &'a mut Runner,
+    conditions: Conditions,
+    detail: Detail,
+}
+
+impl Run<'_> {
+    fn under(&mut self, policy: impl Policy + 'static, profile: &Profile, rng: Rng) -> Ending {
+        self.runner.run(&mut Fair::new(policy, profile.dice(rng)), self.conditions, self.detail)
+    }
+}
+
+/// Runs the last schedule again, and compares its steps.
+fn repeat(runner: &mut Runner) -> Result<(), Stop> {
+    let before: Vec<Event> = runner.world().log.events.clone();
+    let conditions = runner.world().conditions;
+    match runner.run(&mut Exact::new(runner.moves()), conditions, Detail::Events) {
+        Ending::Finished | Ending::Halted => first_difference(&before, runner).map(Stop::Inconclusive).map_or(Ok(()), Err),
+        ending => Err(Stop::at(ending, runner)),
+    }
+}

@@ -1,0 +1,307 @@
+//! The state of one schedule: its tasks, objects, clock and log.
+//!
+//! Invariant: nothing here runs user code or picks a task, and a step allocates
+//! nothing once the tables have grown to fit the body.
+
+mod clock;
+mod object;
+mod ready;
+mod task;
+
+use std::collections::HashMap;
+use std::ops::{Index, IndexMut};
+
+pub(crate) use clock::{Alarm, Clock};
+pub(crate) use object::Object;
+pub use object::{Identity, Noun};
+pub(crate) use task::{Body, Panic, Status, Task};
+
+use crate::op::{Access, ObjectId, Op, OpKind, TaskId, position};
+use crate::rng::mix;
+use crate::tally::Tallies;
+
+/// What a body depends on besides its schedule. A token carries it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Conditions {
+    pub entropy: u32,
+    pub faults: u32,
+    pub stalls: u32,
+}
+
+/// How much of a schedule is written down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Detail {
+    Choices,
+    Events,
+    Notes,
+}
+
+/// A step that was taken.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Event {
+    pub task: TaskId,
+    pub op: Op,
+    /// Which of `ways` alternatives was taken.
+    pub value: u32,
+    pub ways: u32,
+    /// The object's state on either side of the step.
+    pub before: u32,
+    pub after: u32,
+    /// What the task learned from the step.
+    pub seen: u64,
+    /// Whether the step changed what another task could see.
+    pub changed: bool,
+    /// Whether its task was the only one alive.
+    pub alone: bool,
+}
+
+/// The record of a schedule.
+#[derive(Debug, Default)]
+pub(crate) struct Log {
+    pub events: Vec<Event>,
+    /// `(step, earlier step)`: the first could not have run before the second.
+    pub causes: Vec<(u32, u32)>,
+    /// `(step, time)`: the clock moved to that time just before that step.
+    pub ticks: Vec<(u32, u64)>,
+    /// `(step, text)`: the body's own notes.
+    pub notes: Vec<(u32, String)>,
+    /// `(step, text)`: what a primitive adds to its step's description.
+    pub results: Vec<(u32, String)>,
+}
+
+/// Counts of the steps that show whether a schedule is getting anywhere.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Activity {
+    pub changes: u32,
+    /// Locks whose data was borrowed mutably, which may or may not be a change.
+    pub lock_writes: u32,
+    pub yields: u32,
+}
+
+pub(crate) struct World {
+    pub tasks: Vec<Task>,
+    pub objects: Vec<Object>,
+    pub ready: ready::Ready,
+    pub clock: Clock,
+    /// The task that took the last step.
+    pub current: TaskId,
+    pub steps: u32,
+    pub alive: u32,
+    pub activity: Activity,
+    pub conditions: Conditions,
+    pub faults_left: u32,
+    pub stalls_left: u32,
+    pub drew_entropy: bool,
+    /// Whether the schedule is over and its tasks are being unwound.
+    pub abandoned: bool,
+    pub detail: Detail,
+    pub log: Log,
+    pub tallies: Tallies,
+    /// The serial number of object 0. No two schedules of a process share a serial.
+    pub first_serial: u64,
+    /// Objects that an earlier schedule or another job used first, by serial.
+    visitors: HashMap<u64, ObjectId>,
+}
+
+impl World {
+    pub fn new() -> Self {
+        Self {
+            tasks: Vec::new(),
+            objects: Vec::new(),
+            ready: ready::Ready::default(),
+            clock: Clock::default(),
+            current: TaskId::MAIN,
+            steps: 0,
+            alive: 0,
+            activity: Activity::default(),
+            conditions: Conditions::default(),
+            faults_left: 0,
+            stalls_left: 0,
+            drew_entropy: false,
+            abandoned: false,
+            detail: Detail::Choices,
+            log: Log::default(),
+            tallies: Tallies::default(),
+            first_serial: object::fresh_serials(),
+            visitors: HashMap::new(),
+        }
+    }
+
+    pub fn reset(&mut self, conditions: Conditions, detail: Detail) {
+        self.tasks.clear();
+        self.reset_objects();
+        self.ready.clear();
+        self.clock.clear();
+        self.current = TaskId::MAIN;
+        self.steps = 0;
+        self.alive = 0;
+        self.activity = Activity::default();
+        self.conditions = conditions;
+        self.faults_left = conditions.faults;
+        self.stalls_left = conditions.stalls;
+        self.drew_entropy = false;
+        self.abandoned = false;
+        self.detail = detail;
+        self.log.events.clear();
+        self.log.causes.clear();
+        self.log.ticks.clear();
+        self.log.notes.clear();
+        self.log.results.clear();
+    }
+
+    #[inline(always)]
+    pub fn is_logging(&self) -> bool {
+        self.detail != Detail::Choices
+    }
+
+    pub fn task_ids(&self) -> impl DoubleEndedIterator<Item = TaskId> + use<> {
+        (0..self.tasks.len() as u32).map(TaskId)
+    }
+
+    /// In how many ways `task` can take its next step.
+    #[inline(always)]
+    pub fn ways(&self, task: TaskId) -> u32 {
+        let task = &self[task];
+        match task.op.kind {
+            OpKind::NotifyOne => self.waiters(task.op.object).len().max(1) as u32,
+            OpKind::Choose => task.ways,
+            OpKind::Fault if self.faults_left > 0 => task.ways,
+            OpKind::Stall if self.stalls_left > 0 => 2,
+            _ => 1,
+        }
+    }
+
+    /// Takes the next step of `id`, which is enabled.
+    #[inline(always)]
+    pub fn commit(&mut self, id: TaskId) {
+        if self.is_logging() {
+            self.log_event(id);
+        }
+        if self[id].status == Status::Queued {
+            self.leave_queue(id);
+        }
+        self.current = id;
+        self.steps += 1;
+        let task = &mut self.tasks[id.index()];
+        let access = task.op.kind.access();
+        if access != Access::Local {
+            // Sums do not depend on order, so equivalent schedules hash alike.
+            let hashes = &mut self.objects[task.op.object.index()].hashes;
+            let rivals = access.rivals();
+            let of = |index: usize| hashes[index] & u64::from(rivals >> index & 1).wrapping_neg();
+            let past = of(0).wrapping_add(of(1)).wrapping_add(of(2)).wrapping_add(of(3));
+            task.history = mix(task.history, past);
+            let own = &mut hashes[access as usize & 3];
+            *own = own.wrapping_add(task.history);
+        }
+    }
+
+    /// Settles which way the step just committed goes.
+    pub fn commit_value(&mut self, value: u32) {
+        let task = &mut self.tasks[self.current.index()];
+        task.value = value;
+        if value == 0 {
+            return;
+        }
+        task.history = mix(task.history, value.into());
+        match task.op.kind {
+            OpKind::Fault => self.faults_left -= 1,
+            OpKind::Stall => self.stalls_left -= 1,
+            _ => {}
+        }
+        if let Some(event) = self.logged() {
+            event.value = value;
+        }
+    }
+
+    #[inline(never)]
+    fn log_event(&mut self, id: TaskId) {
+        let op = self[id].op;
+        // A task may be resumed while it still has an unlock to make before its wait.
+        if let Some(cause) = self[id].cause.take_if(|_| op.kind.access() == Access::Local) {
+            self.log.causes.push((self.steps, cause));
+        }
+        let state = self[op.object].state;
+        self.log.events.push(Event {
+            task: id,
+            op,
+            value: 0,
+            ways: self.ways(id),
+            before: state,
+            after: state,
+            seen: 0,
+            changed: false,
+            alone: self.alive == 1,
+        });
+    }
+
+    /// The record of the current step, if one is being kept.
+    #[inline(always)]
+    pub fn logged(&mut self) -> Option<&mut Event> {
+        if self.is_logging() { self.log.events.last_mut() } else { None }
+    }
+
+    /// The number of the step that is being taken.
+    #[inline(always)]
+    pub fn this_step(&self) -> u32 {
+        self.steps.saturating_sub(1)
+    }
+
+    #[inline(always)]
+    pub fn saw(&mut self, value: u64) {
+        if let Some(event) = self.logged() {
+            event.seen = value;
+        }
+    }
+
+    #[inline(always)]
+    pub fn changed(&mut self) {
+        self.activity.changes += 1;
+        if let Some(event) = self.logged() {
+            event.changed = true;
+        }
+    }
+
+    /// Records that the current step could not have run before step `cause`.
+    #[inline(always)]
+    pub fn follow(&mut self, cause: u32) {
+        if self.is_logging() {
+            self.log.causes.push((self.this_step(), cause));
+        }
+    }
+
+    /// Names an operation by what it does, where, and to an object made where.
+    #[inline(always)]
+    pub fn op_key(&self, op: &Op) -> u64 {
+        mix(position(op.site) ^ (op.kind as u64) << 56, position(self[op.object].origin))
+    }
+
+    /// A hash that two schedules share if they differ only in the order of steps that commute.
+    pub fn order_hash(&self) -> u64 {
+        let sum = self.tasks.iter().fold(0u64, |sum, task| sum.wrapping_add(task.history));
+        mix(sum, self.steps.into())
+    }
+}
+
+macro_rules! index_by {
+    ($id:ty, $table:ident, $item:ty) => {
+        impl Index<$id> for World {
+            type Output = $item;
+
+            #[inline(always)]
+            fn index(&self, id: $id) -> &$item {
+                &self.$table[id.index()]
+            }
+        }
+
+        impl IndexMut<$id> for World {
+            #[inline(always)]
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$table[id.index()]
+            }
+        }
+    };
+}
+
+index_by!(TaskId, tasks, Task);
+index_by!(ObjectId, objects, Object);

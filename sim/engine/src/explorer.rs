@@ -94,13 +94,19 @@ impl Explorer {
 
     /// The most runs that the search may make. Shrinking is extra.
     pub fn schedules(self, schedules: u64) -> Self {
-        Self { schedules: Some(schedules), ..self }
+        Self {
+            schedules: Some(schedules),
+            ..self
+        }
     }
 
     /// How many threads sample at once; by default, and for 0, one for each core.
     /// The result does not depend on it.
     pub fn jobs(self, jobs: usize) -> Self {
-        Self { jobs: Some(jobs).filter(|&jobs| jobs > 0), ..self }
+        Self {
+            jobs: Some(jobs).filter(|&jobs| jobs > 0),
+            ..self
+        }
     }
 
     /// The most faults that one schedule may have. The default is none.
@@ -120,7 +126,10 @@ impl Explorer {
 
     /// The size of each task's stack, in bytes. The default is 1 MiB, of which only what is touched is resident.
     pub fn stack_size(self, stack_size: usize) -> Self {
-        Self { stack_size: stack_size.clamp(64 << 10, usize::MAX / 2), ..self }
+        Self {
+            stack_size: stack_size.clamp(64 << 10, usize::MAX / 2),
+            ..self
+        }
     }
 
     /// Vouches that async tasks share state only through racelaw's primitives, so that
@@ -136,17 +145,26 @@ impl Explorer {
 
     /// Makes [`replay`](Self::replay) stop in an attached debugger at this step, on its task's stack.
     pub fn break_at(self, step: usize) -> Self {
-        Self { break_at: u32::try_from(step).ok(), ..self }
+        Self {
+            break_at: u32::try_from(step).ok(),
+            ..self
+        }
     }
 
     /// Ends the search early, with what it has, once `flag` is set.
     pub fn stop_when(self, flag: Arc<AtomicBool>) -> Self {
-        Self { stop: Some(flag), ..self }
+        Self {
+            stop: Some(flag),
+            ..self
+        }
     }
 
     /// Adds to `counter` as schedules are run.
     pub fn progress(self, counter: Arc<AtomicU64>) -> Self {
-        Self { progress: Some(counter), ..self }
+        Self {
+            progress: Some(counter),
+            ..self
+        }
     }
 
     /// Searches for a schedule under which `body` fails. It prints nothing and does not panic.
@@ -157,7 +175,13 @@ impl Explorer {
             Strategy::Exhaustive => (Self::DEFAULT_EXHAUSTIVE_SCHEDULES, 1),
             _ => (Self::DEFAULT_SCHEDULES, self.jobs.unwrap_or_else(cores)),
         };
-        Search::run(self.setup(Arc::new(body)), self.strategy, self.seed, self.schedules.unwrap_or(budget), jobs)
+        Search::run(
+            self.setup(Arc::new(body)),
+            self.strategy,
+            self.seed,
+            self.schedules.unwrap_or(budget),
+            jobs,
+        )
     }
 
     /// Runs the one schedule that `token` names. The token carries its own entropy and budgets of faults.
@@ -165,7 +189,15 @@ impl Explorer {
     pub fn replay(&self, token: &Token, body: impl Fn() + Send + Sync + 'static) -> Replay {
         let setup = self.setup(Arc::new(body));
         let watchdog = setup.watchdog.filter(|_| self.break_at.is_none());
-        explain::replay(&Setup { conditions: token.conditions, watchdog, ..setup }, token, self.break_at)
+        explain::replay(
+            &Setup {
+                conditions: token.conditions,
+                watchdog,
+                ..setup
+            },
+            token,
+            self.break_at,
+        )
     }
 
     #[track_caller]
@@ -173,7 +205,11 @@ impl Explorer {
         Setup {
             body,
             origin: Location::caller(),
-            conditions: Conditions { entropy: mix(self.seed, 0) as u32, faults: self.faults, stalls: self.stalls },
+            conditions: Conditions {
+                entropy: mix(self.seed, 0) as u32,
+                faults: self.faults,
+                stalls: self.stalls,
+            },
             max_steps: self.max_steps,
             stack_size: self.stack_size,
             seams_only: self.seams_only,

@@ -121,7 +121,10 @@ impl Failure {
     /// Replaces the token with one that also names a generated input; see [`Token::with_input`].
     #[must_use]
     pub fn with_input(self, input: impl Into<Vec<u8>>) -> Self {
-        Self { token: self.token.with_input(input), ..self }
+        Self {
+            token: self.token.with_input(input),
+            ..self
+        }
     }
 
     /// How often a task that could have gone on was switched away from.
@@ -142,26 +145,42 @@ impl fmt::Display for Failure {
         }
         let shown: Vec<_> = self.steps.iter().filter(|step| step.matters).collect();
         let width = |text: fn(&Step) -> &String, least: usize| {
-            shown.iter().map(|step| text(step).chars().count()).filter(|&width| width <= 56).fold(least, usize::max)
+            shown
+                .iter()
+                .map(|step| text(step).chars().count())
+                .filter(|&width| width <= 56)
+                .fold(least, usize::max)
         };
         let (tasks, texts) = (width(|step| &step.task, 4), width(|step| &step.text, 5));
+        let numbers = self.length.to_string().len().max(4) + 2;
         if !shown.is_empty() {
-            write!(f, "\n  step  {:tasks$}  event\n", "task")?;
+            write!(f, "\n{:>numbers$}  {:tasks$}  event\n", "step", "task")?;
         }
         let mut time = Duration::ZERO;
         for step in shown {
             if std::mem::replace(&mut time, step.time) != step.time {
                 writeln!(f, "        the clock reads {time:?}")?;
             }
-            let place = step.place.as_ref().map_or_else(String::new, |place| format!("  {place}"));
+            let place = step
+                .place
+                .as_ref()
+                .map_or_else(String::new, |place| format!("  {place}"));
             let mark = match step.mark {
                 Some(Mark::Preempted) => "  <- preempted after this",
                 Some(Mark::Fault) => "  <- injected",
                 Some(Mark::Panicked) | None => "",
             };
-            let line = format!("{:6}  {:tasks$}  {:texts$}{place}{mark}", step.number, step.task, step.text);
+            let line = format!(
+                "{:numbers$}  {:tasks$}  {:texts$}{place}{mark}",
+                step.number, step.task, step.text
+            );
             writeln!(f, "{}", line.trim_end())?;
         }
-        write!(f, "\n  {} in all, with {}", counted(self.length, "step"), counted(self.preemptions, "preemption"))
+        write!(
+            f,
+            "\n  {} in all, with {}",
+            counted(self.length, "step"),
+            counted(self.preemptions, "preemption")
+        )
     }
 }

@@ -3,6 +3,7 @@
 //!
 //! [`Explorer`] runs a body. The primitives that the body uses are built from [`ops`].
 
+mod check;
 mod explain;
 mod explorer;
 mod failure;

@@ -166,6 +166,7 @@ kinds! {
     Choose:       Local,  NONE,   true,  "chooses";
     Fault:        Local,  NONE,   true,  "meets the fault";
     Stall:        Local,  NONE,   true,  "stalls";
+    Complete:     Write,  NONE,   true,  "completes";
     Release:      Write,  NONE,   false, "drops a handle of";
 }
 
@@ -180,7 +181,10 @@ impl OpKind {
     /// has been abandoned, since other tasks need it in order to unwind.
     pub(crate) const fn is_cleanup(self) -> bool {
         use OpKind::*;
-        matches!(self, Spawn | Exit | Unlock | ReadUnlock | DropSender | DropReceiver | Release | Unpark)
+        matches!(
+            self,
+            Spawn | Exit | Unlock | ReadUnlock | DropSender | DropReceiver | Release | Unpark
+        )
     }
 
     /// Whether a task may stall just before this.

@@ -43,7 +43,14 @@ pub struct Outcome {
 
 impl Outcome {
     pub(crate) fn new(schedules: u64) -> Self {
-        Self { verdict: Verdict::Inconclusive, schedules, failure: None, reason: None, orders: None, counts: Vec::new() }
+        Self {
+            verdict: Verdict::Inconclusive,
+            schedules,
+            failure: None,
+            reason: None,
+            orders: None,
+            counts: Vec::new(),
+        }
     }
 
     /// How strongly the body was found to hold.
@@ -82,20 +89,34 @@ impl fmt::Display for Outcome {
         let schedules = self.schedules;
         match (&self.failure, self.verdict, self.orders) {
             (Some(failure), ..) => write!(f, "failed in schedule {schedules}\n\n{failure}")?,
-            (_, Verdict::Proved, Some(orders)) => write!(f, "proved: all {orders}, in {schedules} schedules")?,
+            (_, Verdict::Proved, Some(orders)) => {
+                write!(f, "proved: all {orders}, in {schedules} schedules")?
+            }
             (_, Verdict::Sampled, Some(orders)) => {
-                let trend = if orders.still_finding { "new ones still turning up" } else { "none new in the last quarter" };
-                write!(f, "sampled: no failure in {schedules} schedules; {orders}, {trend}")?;
+                let trend = if orders.still_finding {
+                    "new ones still turning up"
+                } else {
+                    "none new in the last quarter"
+                };
+                write!(
+                    f,
+                    "sampled: no failure in {schedules} schedules; {orders}, {trend}"
+                )?;
             }
             _ => write!(f, "inconclusive after {schedules} schedules")?,
         }
-        self.reason.as_ref().map_or(Ok(()), |reason| write!(f, "; {reason}"))
+        self.reason
+            .as_ref()
+            .map_or(Ok(()), |reason| write!(f, "; {reason}"))
     }
 }
 
 impl fmt::Display for Orders {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (about, plural) = (if self.exact { "" } else { "about " }, if self.distinct == 1 { "" } else { "s" });
+        let (about, plural) = (
+            if self.exact { "" } else { "about " },
+            if self.distinct == 1 { "" } else { "s" },
+        );
         write!(f, "{about}{} distinct order{plural}", self.distinct)
     }
 }
@@ -103,7 +124,10 @@ impl fmt::Display for Orders {
 /// The result of [`Explorer::replay`](crate::Explorer::replay).
 #[derive(Clone, Debug)]
 #[must_use = "a replay does not panic when it fails; look at its result"]
-#[allow(clippy::large_enum_variant, reason = "there is one per replay, and callers match on the failure itself")]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "there is one per replay, and callers match on the failure itself"
+)]
 pub enum Replay {
     /// The schedule was followed, and failed.
     Reproduced(Failure),
@@ -144,7 +168,10 @@ pub struct Place {
 
 impl From<&Location<'_>> for Place {
     fn from(location: &Location<'_>) -> Self {
-        Self { file: location.file().to_owned(), line: location.line() }
+        Self {
+            file: location.file().to_owned(),
+            line: location.line(),
+        }
     }
 }
 

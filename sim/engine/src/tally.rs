@@ -46,11 +46,18 @@ impl Tallies {
 
     /// The declared situations that no schedule reached.
     pub fn never_happened(&self) -> impl Iterator<Item = &str> {
-        self.situations.iter().filter(|(_, ever)| !**ever).map(|(label, _)| label.as_str())
+        self.situations
+            .iter()
+            .filter(|(_, ever)| !**ever)
+            .map(|(label, _)| label.as_str())
     }
 
     pub fn counts(&self) -> Vec<Count> {
-        let count = |(label, &(least, most)): (&String, _)| Count { label: label.clone(), least, most };
+        let count = |(label, &(least, most)): (&String, _)| Count {
+            label: label.clone(),
+            least,
+            most,
+        };
         self.counts.iter().map(count).collect()
     }
 }

@@ -54,7 +54,10 @@ impl Token {
     /// Attaches bytes that say which generated input the schedule belongs to.
     #[must_use]
     pub fn with_input(self, input: impl Into<Vec<u8>>) -> Self {
-        Self { input: input.into(), ..self }
+        Self {
+            input: input.into(),
+            ..self
+        }
     }
 
     /// The bytes given to [`with_input`](Self::with_input), or none.
@@ -70,28 +73,52 @@ impl Token {
     /// The mark of one step holds its kind in the low six bits.
     pub(crate) fn mark(events: &[Event]) -> u8 {
         events.iter().fold(0u8, |mark, event| {
-            let object = if event.op.kind == OpKind::Poll { 0 } else { event.op.object.0 as u8 };
-            mark.wrapping_mul(37).wrapping_add(event.op.kind as u8 | object << 6)
+            let object = if event.op.kind == OpKind::Poll {
+                0
+            } else {
+                event.op.object.0 as u8
+            };
+            mark.wrapping_mul(37)
+                .wrapping_add(event.op.kind as u8 | object << 6)
         })
     }
 
     fn decode(mut bytes: &[u8]) -> Option<Self> {
         let bytes = &mut bytes;
         let flags = read(bytes).filter(|flags| flags >> 4 == 0)?;
-        let mut optional = |bit: u32| if flags >> bit & 1 == 1 { read(bytes) } else { Some(0) };
-        let conditions = Conditions { entropy: optional(0)?, faults: optional(1)?, stalls: optional(2)? };
+        let mut optional = |bit: u32| {
+            if flags >> bit & 1 == 1 {
+                read(bytes)
+            } else {
+                Some(0)
+            }
+        };
+        let conditions = Conditions {
+            entropy: optional(0)?,
+            faults: optional(1)?,
+            stalls: optional(2)?,
+        };
         let input_length = optional(3)? as usize;
         let input = bytes.split_off(..input_length)?.to_vec();
         let length = read(bytes)?;
         let (mut departures, mut next) = (Vec::new(), 0u32);
         for _ in 0..read(bytes)? {
-            let index = next.checked_add(read(bytes)?).filter(|&index| index < length)?;
+            let index = next
+                .checked_add(read(bytes)?)
+                .filter(|&index| index < length)?;
             departures.push((index, Move::decode(read(bytes)?)));
             next = index + 1;
         }
         let checked = read(bytes)?;
         let whole = bytes.len() == (checked as usize).div_ceil(Self::stride(checked));
-        whole.then(|| Self { conditions, length, departures, checked, marks: bytes.to_vec(), input })
+        whole.then(|| Self {
+            conditions,
+            length,
+            departures,
+            checked,
+            marks: bytes.to_vec(),
+            input,
+        })
     }
 }
 
@@ -110,15 +137,25 @@ fn read(bytes: &mut &[u8]) -> Option<u32> {
 }
 
 fn checksum(bytes: &[u8]) -> [u8; CHECKSUM_BYTES] {
-    let [a, b, c, ..] = bytes.iter().fold(0, |sum, &byte| mix(sum, byte.into())).to_le_bytes();
+    let [a, b, c, ..] = bytes
+        .iter()
+        .fold(0, |sum, &byte| mix(sum, byte.into()))
+        .to_le_bytes();
     [a, b, c]
 }
 
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Conditions { entropy, faults, stalls } = self.conditions;
+        let Conditions {
+            entropy,
+            faults,
+            stalls,
+        } = self.conditions;
         let mut bytes = vec![0];
-        for (bit, field) in [entropy, faults, stalls, self.input.len() as u32].into_iter().enumerate() {
+        for (bit, field) in [entropy, faults, stalls, self.input.len() as u32]
+            .into_iter()
+            .enumerate()
+        {
             if field != 0 {
                 bytes[0] |= 1 << bit;
                 write(&mut bytes, field);
@@ -144,15 +181,23 @@ impl FromStr for Token {
     type Err = TokenError;
 
     fn from_str(word: &str) -> Result<Self, TokenError> {
-        let mut rest = word.trim().strip_prefix('r').ok_or(TokenError::NotAToken)?.chars();
+        let mut rest = word
+            .trim()
+            .strip_prefix('r')
+            .ok_or(TokenError::NotAToken)?
+            .chars();
         match rest.next() {
             Some(FORMAT) => {}
             Some(other @ '2'..='9') => return Err(TokenError::UnknownFormat(other)),
             _ => return Err(TokenError::NotAToken),
         }
         let bytes = BASE64URL_NOPAD.decode(rest.as_str().as_bytes()).ok();
-        let sealed = bytes.as_deref().and_then(<[u8]>::split_last_chunk::<CHECKSUM_BYTES>);
+        let sealed = bytes
+            .as_deref()
+            .and_then(<[u8]>::split_last_chunk::<CHECKSUM_BYTES>);
         let intact = sealed.filter(|(body, sum)| checksum(body) == **sum);
-        intact.and_then(|(body, _)| Self::decode(body)).ok_or(TokenError::Damaged)
+        intact
+            .and_then(|(body, _)| Self::decode(body))
+            .ok_or(TokenError::Damaged)
     }
 }

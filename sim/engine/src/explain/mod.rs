@@ -9,7 +9,9 @@ mod relevance;
 mod replay;
 mod trace;
 
-pub(crate) use accounts::{describe_difference, describe_object, describe_outlived, first_difference};
+pub(crate) use accounts::{
+    describe_difference, describe_object, describe_outlived, first_difference,
+};
 pub(crate) use replay::replay;
 
 use crate::op::{TaskId, position};
@@ -34,7 +36,11 @@ pub(crate) struct Found {
 }
 
 fn stands(runner: &Runner) -> Vec<u64> {
-    let mut stands: Vec<_> = runner.pending.iter().map(|pending| position(pending.op.site)).collect();
+    let mut stands: Vec<_> = runner
+        .pending
+        .iter()
+        .map(|pending| position(pending.op.site))
+        .collect();
     stands.sort_unstable();
     stands.dedup();
     stands
@@ -45,8 +51,21 @@ impl Found {
     pub fn new(ending: Ending, runner: &mut Runner) -> Self {
         let (moves, stands, world) = (runner.moves(), stands(runner), runner.world());
         let lineages = world.tasks.iter().map(|task| task.lineage).collect();
-        let entropy = if world.drew_entropy { world.conditions.entropy } else { 0 };
-        Self { ending, moves, conditions: Conditions { entropy, ..world.conditions }, lineages, stands }
+        let entropy = if world.drew_entropy {
+            world.conditions.entropy
+        } else {
+            0
+        };
+        Self {
+            ending,
+            moves,
+            conditions: Conditions {
+                entropy,
+                ..world.conditions
+            },
+            lineages,
+            stands,
+        }
     }
 
     /// Whether the schedule that `runner` has just run failed in the same way.
@@ -55,9 +74,9 @@ impl Found {
             (Ending::Panicked(first), Ending::Panicked(second)) => {
                 first.place == second.place && wording(&first.message).eq(wording(&second.message))
             }
-            (Ending::Deadlock, Ending::Deadlock) | (Ending::Leak, Ending::Leak) => {
-                stands(runner).iter().all(|stand| self.stands.contains(stand))
-            }
+            (Ending::Deadlock, Ending::Deadlock) | (Ending::Leak, Ending::Leak) => stands(runner)
+                .iter()
+                .all(|stand| self.stands.contains(stand)),
             (Ending::Livelock, Ending::Livelock) => true,
             _ => false,
         }
@@ -66,7 +85,9 @@ impl Found {
 
 /// The words of a message up to its first figure or quoted value, which may change from one schedule to another.
 fn wording(message: &str) -> impl Iterator<Item = char> {
-    message.chars().take_while(|c| !c.is_ascii_digit() && !matches!(c, '\n' | '"' | '[' | '(' | '{' | '-'))
+    message
+        .chars()
+        .take_while(|c| !c.is_ascii_digit() && !matches!(c, '\n' | '"' | '[' | '(' | '{' | '-'))
 }
 
 /// Gives the reason why there is no verdict if the failure cannot be repeated.
@@ -79,7 +100,9 @@ pub(crate) fn shrink_and_explain(setup: &Setup, found: Found) -> Result<Failure,
     });
     // A candidate got stuck, which is another failure than the one found.
     let unshrunk = || supervise(setup, move |runner| explain(runner, &original));
-    shrunk.or_else(|_| unshrunk()).unwrap_or_else(|stuck| Ok(explain_stuck(setup, stuck)))
+    shrunk
+        .or_else(|_| unshrunk())
+        .unwrap_or_else(|stuck| Ok(explain_stuck(setup, stuck)))
 }
 
 fn explain(runner: &mut Runner, found: &Found) -> Result<Failure, String> {
@@ -87,12 +110,29 @@ fn explain(runner: &mut Runner, found: &Found) -> Result<Failure, String> {
     for _ in 0..TRIES {
         let length = found.moves.len() as u32;
         let mut recorder = Recorder::new(Exact::new(found.moves.clone()), length, false);
-        let detail = if matches!(found.ending, Ending::Livelock) { Detail::Choices } else { Detail::Notes };
+        let detail = if matches!(found.ending, Ending::Livelock) {
+            Detail::Choices
+        } else {
+            Detail::Notes
+        };
         match runner.run(&mut recorder, found.conditions, detail) {
-            Ending::Livelock if detail == Detail::Choices => return Ok(explain_livelock(runner, found, &recorder.departures)),
+            Ending::Livelock if detail == Detail::Choices => {
+                return Ok(explain_livelock(runner, found, &recorder.departures));
+            }
             ending if found.fails_like(&ending, runner) => {
-                let token = token_for(runner, &ending, found.conditions, length, recorder.departures);
-                return Ok(trace::failure(runner, &ending, &recorder.preemptions, token));
+                let token = token_for(
+                    runner,
+                    &ending,
+                    found.conditions,
+                    length,
+                    recorder.departures,
+                );
+                return Ok(trace::failure(
+                    runner,
+                    &ending,
+                    &recorder.preemptions,
+                    token,
+                ));
             }
             Ending::Outlived(lock) => return Err(describe_outlived(runner.world(), lock)),
             _ => reason = accounts::describe_unrepeatable(runner, found),
@@ -104,20 +144,47 @@ fn explain(runner: &mut Runner, found: &Found) -> Result<Failure, String> {
 /// Keeps the shortest beginning of the schedule after which fair turns still never end.
 fn explain_livelock(runner: &mut Runner, found: &Found, departures: &[(u32, Move)]) -> Failure {
     let whole = found.moves.len() as u32;
-    let beginning = |length: u32| departures.iter().copied().take_while(|&(index, _)| index < length).collect::<Vec<_>>();
-    let lengths = std::iter::once(0).chain(std::iter::successors(Some(8u32), |length| length.checked_mul(2)));
+    let beginning = |length: u32| {
+        departures
+            .iter()
+            .copied()
+            .take_while(|&(index, _)| index < length)
+            .collect::<Vec<_>>()
+    };
+    let lengths = std::iter::once(0).chain(std::iter::successors(Some(8u32), |length| {
+        length.checked_mul(2)
+    }));
     let mut never_ends = |&length: &u32| {
-        let ending = runner.run(&mut Guided::new(beginning(length), length), found.conditions, Detail::Choices);
+        let ending = runner.run(
+            &mut Guided::new(beginning(length), length),
+            found.conditions,
+            Detail::Choices,
+        );
         matches!(ending, Ending::Livelock)
     };
-    let length = lengths.take_while(|&length| length < whole).find(&mut never_ends).unwrap_or(whole);
+    let length = lengths
+        .take_while(|&length| length < whole)
+        .find(&mut never_ends)
+        .unwrap_or(whole);
     let mut recorder = Recorder::new(Guided::new(beginning(length), length), length, false);
     let ending = runner.run(&mut recorder, found.conditions, Detail::Notes);
-    let token = token_for(runner, &Ending::Livelock, found.conditions, length, beginning(length));
+    let token = token_for(
+        runner,
+        &Ending::Livelock,
+        found.conditions,
+        length,
+        beginning(length),
+    );
     trace::failure(runner, &ending, &recorder.preemptions, token)
 }
 
-fn token_for(runner: &mut Runner, ending: &Ending, conditions: Conditions, length: u32, departures: Vec<(u32, Move)>) -> Token {
+fn token_for(
+    runner: &mut Runner,
+    ending: &Ending,
+    conditions: Conditions,
+    length: u32,
+    departures: Vec<(u32, Move)>,
+) -> Token {
     let events = &runner.world().log.events;
     // The steps of unwinding are not checked, since code that no longer panics does not take them.
     let checked = match ending {
@@ -125,19 +192,41 @@ fn token_for(runner: &mut Runner, ending: &Ending, conditions: Conditions, lengt
         _ => length,
     };
     let checked = checked.min(events.len() as u32);
-    let marks = events[..checked as usize].chunks(Token::stride(checked)).map(Token::mark).collect();
-    Token { conditions, length, departures, checked, marks, input: Vec::new() }
+    let marks = events[..checked as usize]
+        .chunks(Token::stride(checked))
+        .map(Token::mark)
+        .collect();
+    Token {
+        conditions,
+        length,
+        departures,
+        checked,
+        marks,
+        input: Vec::new(),
+    }
 }
 
 /// Runs a lost worker's schedule again, up to the step that it never finished.
 pub(crate) fn explain_stuck(setup: &Setup, stuck: Stuck) -> Failure {
-    let kind = if stuck.overflowed { FailureKind::StackOverflow } else { FailureKind::Blocked };
-    let last = stuck.moves.iter().rposition(|made| matches!(made, Move::Task(_))).unwrap_or(0);
+    let kind = if stuck.overflowed {
+        FailureKind::StackOverflow
+    } else {
+        FailureKind::Blocked
+    };
+    let last = stuck
+        .moves
+        .iter()
+        .rposition(|made| matches!(made, Move::Task(_)))
+        .unwrap_or(0);
     let task = match stuck.moves.get(last) {
         Some(&Move::Task(task)) => task,
         _ => TaskId::MAIN,
     };
-    let (moves, conditions, length) = (stuck.moves.clone(), stuck.conditions, stuck.moves.len() as u32);
+    let (moves, conditions, length) = (
+        stuck.moves.clone(),
+        stuck.conditions,
+        stuck.moves.len() as u32,
+    );
     let explained = supervise(setup, move |runner| {
         let mut recorder = Recorder::new(Exact::new(moves.clone()), last as u32 + 1, true);
         let ending = runner.run(&mut recorder, conditions, Detail::Notes);
@@ -148,7 +237,14 @@ pub(crate) fn explain_stuck(setup: &Setup, stuck: Stuck) -> Failure {
     // The lost worker may still hold the real lock that it was stuck on.
     explained.unwrap_or_else(|_| {
         let departures = (0..).zip(stuck.moves).collect();
-        let token = Token { conditions, length, departures, checked: 0, marks: Vec::new(), input: Vec::new() };
+        let token = Token {
+            conditions,
+            length,
+            departures,
+            checked: 0,
+            marks: Vec::new(),
+            input: Vec::new(),
+        };
         trace::bare_stuck_failure(setup, kind, task, token)
     })
 }

@@ -21,11 +21,21 @@ impl Sources {
         let lines = self.0.entry(site.file()).or_insert_with(|| {
             // The compiler's paths start at the workspace, and tests run in their package.
             let here = std::env::current_dir().unwrap_or_default();
-            let text = here.ancestors().find_map(|folder| fs::read_to_string(folder.join(site.file())).ok());
-            text.unwrap_or_default().lines().map(str::to_owned).collect()
+            let text = here
+                .ancestors()
+                .find_map(|folder| fs::read_to_string(folder.join(site.file())).ok());
+            text.unwrap_or_default()
+                .lines()
+                .map(str::to_owned)
+                .collect()
         });
         let line = lines.get((site.line() as usize).checked_sub(1)?)?;
-        binding_before(&line.chars().take((site.column() as usize).saturating_sub(1)).collect::<String>())
+        binding_before(
+            &line
+                .chars()
+                .take((site.column() as usize).saturating_sub(1))
+                .collect::<String>(),
+        )
     }
 }
 
@@ -34,11 +44,15 @@ fn binding_before(code: &str) -> Option<String> {
     let code = code.replace("::", "__");
     let code = code.rsplit(';').next()?;
     let (declaration, value) = code.split_once('=').unwrap_or(("", code));
-    let field = value.rsplit_once(':').filter(|(before, _)| !before.contains('|'));
+    let field = value
+        .rsplit_once(':')
+        .filter(|(before, _)| !before.contains('|'));
     let name = match field {
         Some((before, _)) => before.rsplit(|c| !is_word(c)).next()?,
         None => {
-            let mut words = declaration.split([' ', ':']).skip_while(|word| !matches!(*word, "let" | "static"));
+            let mut words = declaration
+                .split([' ', ':'])
+                .skip_while(|word| !matches!(*word, "let" | "static"));
             words.find(|word| !matches!(*word, "let" | "static" | "mut"))?
         }
     };
@@ -74,11 +88,23 @@ impl Names {
     pub fn of(world: &World) -> Self {
         let mut sources = Sources::default();
         let mut polled = vec![false; world.tasks.len()];
-        for event in world.log.events.iter().filter(|event| event.op.kind == OpKind::Poll) {
+        for event in world
+            .log
+            .events
+            .iter()
+            .filter(|event| event.op.kind == OpKind::Poll)
+        {
             polled[event.task.index()] = true;
         }
         let task_name = |task: TaskId| match &*world[task].name {
-            "" => sources.binding_at(world[task].origin).unwrap_or(if polled[task.index()] { "task" } else { "thread" }.into()),
+            "" => sources.binding_at(world[task].origin).unwrap_or(
+                if polled[task.index()] {
+                    "task"
+                } else {
+                    "thread"
+                }
+                .into(),
+            ),
             given => given.escape_debug().to_string(),
         };
         let mut tasks: Vec<_> = world.task_ids().map(task_name).collect();
@@ -127,9 +153,18 @@ mod tests {
     #[test]
     fn a_name_is_taken_from_the_nearest_binding() {
         let name = |code| binding_before(code);
-        assert_eq!(name("    let mut total = Arc::new(").as_deref(), Some("total"));
-        assert_eq!(name("static HITS: sync::Mutex<u8> = ").as_deref(), Some("HITS"));
-        assert_eq!(name("let bank = Bank { open: true, vault: Arc::new(").as_deref(), Some("vault"));
+        assert_eq!(
+            name("    let mut total = Arc::new(").as_deref(),
+            Some("total")
+        );
+        assert_eq!(
+            name("static HITS: sync::Mutex<u8> = ").as_deref(),
+            Some("HITS")
+        );
+        assert_eq!(
+            name("let bank = Bank { open: true, vault: Arc::new(").as_deref(),
+            Some("vault")
+        );
         assert_eq!(name("let first = 1; work("), None);
         assert_eq!(name("let (a, b) = ("), None);
         assert_eq!(name("let _ = "), None);

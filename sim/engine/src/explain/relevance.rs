@@ -25,7 +25,11 @@ pub(super) struct Focus<'a> {
 
 /// Whether a step is about more than the coming and going of tasks.
 fn is_telling(event: &Event) -> bool {
-    !is_silent(event) && !matches!(event.op.kind, OpKind::Start | OpKind::Exit | OpKind::Spawn | OpKind::Join)
+    !is_silent(event)
+        && !matches!(
+            event.op.kind,
+            OpKind::Start | OpKind::Exit | OpKind::Spawn | OpKind::Join
+        )
 }
 
 /// For each step: whether it is shown, and whether its task was preempted after it.
@@ -39,7 +43,11 @@ pub(super) fn select(world: &World, focus: &Focus<'_>) -> (Vec<bool>, Vec<bool>)
     let mut anchors = Vec::new();
     for &(step, task) in focus.preemptions.iter().rev().take(MOST_ANCHORS) {
         let step = (step as usize).min(events.len());
-        if let Some(last) = (0..step).rev().filter(of(task)).find(|&step| !is_silent(&events[step])) {
+        if let Some(last) = (0..step)
+            .rev()
+            .filter(of(task))
+            .find(|&step| !is_silent(&events[step]))
+        {
             (shown[last], preempted[last]) = (true, true);
         }
         anchors.extend((0..step).rev().filter(of(task)).find(weighty));
@@ -52,17 +60,27 @@ pub(super) fn select(world: &World, focus: &Focus<'_>) -> (Vec<bool>, Vec<bool>)
     for &task in focus.tasks.iter().take(MOST_ANCHORS) {
         anchors.extend(telling().rev().filter(of(task)).take(LAST_STEPS));
     }
-    let is_choice = |&step: &usize| events[step].op.kind.access() == Access::Local && events[step].value != 0;
+    let is_choice =
+        |&step: &usize| events[step].op.kind.access() == Access::Local && events[step].value != 0;
     anchors.extend(telling().rev().filter(is_choice).take(MOST_ANCHORS));
 
     for &anchor in &anchors {
         let Event { task, op, .. } = &events[anchor];
-        let rivals = (0..anchor).rev().filter(weighty).filter(|&step| events[step].task != *task && events[step].op.conflicts(op));
-        rivals.take(NEAREST_RIVALS).chain([anchor]).for_each(|step| shown[step] = true);
+        let rivals = (0..anchor)
+            .rev()
+            .filter(weighty)
+            .filter(|&step| events[step].task != *task && events[step].op.conflicts(op));
+        rivals
+            .take(NEAREST_RIVALS)
+            .chain([anchor])
+            .for_each(|step| shown[step] = true);
     }
     for op in focus.waited_for.iter().take(MOST_ANCHORS) {
-        let uses = telling().rev().filter(|&step| events[step].op.object == op.object);
-        uses.take(NEAREST_RIVALS).for_each(|step| shown[step] = true);
+        let uses = telling()
+            .rev()
+            .filter(|&step| events[step].op.object == op.object);
+        uses.take(NEAREST_RIVALS)
+            .for_each(|step| shown[step] = true);
     }
     (shown, preempted)
 }

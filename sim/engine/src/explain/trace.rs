@@ -57,16 +57,27 @@ fn text(world: &World, names: &Names, step: usize, event: &Event) -> String {
     let (kind, object) = (event.op.kind, names.object(event.op.object));
     let results = &world.log.results;
     let result = results.get(results.partition_point(|&(at, _)| (at as usize) < step));
-    let result = result.filter(|&&(at, _)| at as usize == step).map(|(_, result)| result.as_str());
+    let result = result
+        .filter(|&&(at, _)| at as usize == step)
+        .map(|(_, result)| result.as_str());
     let verb = kind.verb();
     match (kind, result) {
         (OpKind::Fault, Some(name)) => format!("{verb} {name}"),
         (OpKind::Choose, _) => format!("{verb} {} of 0..{}", event.value, event.ways),
-        (OpKind::Exit | OpKind::Park | OpKind::Poll, _) => verb.to_owned(),
+        (OpKind::Exit | OpKind::Complete | OpKind::Park | OpKind::Poll, _) => verb.to_owned(),
         (OpKind::TryLock | OpKind::TryReadLock, _) => {
-            format!("{verb} {object}: {}", if event.after == event.before { "busy" } else { "taken" })
+            format!(
+                "{verb} {object}: {}",
+                if event.after == event.before {
+                    "busy"
+                } else {
+                    "taken"
+                }
+            )
         }
-        (OpKind::NotifyOne | OpKind::NotifyAll, _) if !event.changed => format!("{verb} {object}: there are none"),
+        (OpKind::NotifyOne | OpKind::NotifyAll, _) if !event.changed => {
+            format!("{verb} {object}: there are none")
+        }
         (_, Some(result)) => format!("{verb} {object}: {result}"),
         (_, None) => format!("{verb} {object}").trim_end().to_owned(),
     }
@@ -77,12 +88,31 @@ pub(super) fn lines_of(runner: &mut Runner, steps: Range<usize>) -> Vec<String> 
     let world = &*runner.world();
     let names = Names::of(world);
     let line = |(step, event): (usize, &Event)| {
-        format!("{} {} at {}", names.task(event.task), text(world, &names, step, event), Place::from(event.op.site))
+        format!(
+            "{} {} at {}",
+            names.task(event.task),
+            text(world, &names, step, event),
+            Place::from(event.op.site)
+        )
     };
-    world.log.events.iter().enumerate().skip(steps.start).take(steps.len()).map(line).collect()
+    world
+        .log
+        .events
+        .iter()
+        .enumerate()
+        .skip(steps.start)
+        .take(steps.len())
+        .map(line)
+        .collect()
 }
 
-fn steps(world: &World, names: &Names, focus: &relevance::Focus<'_>, most: usize, panic: Option<&Panic>) -> Vec<Step> {
+fn steps(
+    world: &World,
+    names: &Names,
+    focus: &relevance::Focus<'_>,
+    most: usize,
+    panic: Option<&Panic>,
+) -> Vec<Step> {
     let log = &world.log;
     let (relevant, preempted) = relevance::select(world, focus);
     let mut held = vec![Vec::new(); world.tasks.len()];
@@ -100,32 +130,61 @@ fn steps(world: &World, names: &Names, focus: &relevance::Focus<'_>, most: usize
             text,
             place,
             time,
-            held: held[event.task.index()].iter().map(|&(lock, _)| names.object(lock).to_owned()).collect(),
+            held: held[event.task.index()]
+                .iter()
+                .map(|&(lock, _)| names.object(lock).to_owned())
+                .collect(),
             topic,
             mark,
             matters,
         };
         if kept && !is_silent(event) {
             let topic = topic(world, event);
-            let mark = preempted[index].then_some(Mark::Preempted).or((topic == Topic::Fault).then_some(Mark::Fault));
-            let place = Some(event.op.site.into()).filter(|_| !matches!(event.op.kind, OpKind::Start | OpKind::Exit));
-            steps.push(line(text(world, names, index, event), place, topic, mark, relevant[index]));
+            let mark = preempted[index]
+                .then_some(Mark::Preempted)
+                .or((topic == Topic::Fault).then_some(Mark::Fault));
+            let place = Some(event.op.site.into())
+                .filter(|_| !matches!(event.op.kind, OpKind::Start | OpKind::Exit));
+            steps.push(line(
+                text(world, names, index, event),
+                place,
+                topic,
+                mark,
+                relevant[index],
+            ));
         }
         while let Some((_, note)) = notes.next_if(|&&(step, _)| step as usize <= index) {
             let recent = notes.len() < relevance::MOST_NOTES;
             if kept || recent {
-                steps.push(line(note.replace('\n', " "), None, Topic::Note, None, recent));
+                steps.push(line(
+                    note.replace('\n', " "),
+                    None,
+                    Topic::Note,
+                    None,
+                    recent,
+                ));
             }
         }
         if let Some(panic) = panic.filter(|panic| panic.steps as usize == index + 1) {
-            steps.push(line("panics".into(), panic.place.clone(), Topic::Task, Some(Mark::Panicked), true));
+            steps.push(line(
+                "panics".into(),
+                panic.place.clone(),
+                Topic::Task,
+                Some(Mark::Panicked),
+                true,
+            ));
         }
     }
     steps
 }
 
 /// Explains the schedule just run, which failed with `ending`.
-pub(super) fn failure(runner: &mut Runner, ending: &Ending, preemptions: &[(u32, TaskId)], token: Token) -> Failure {
+pub(super) fn failure(
+    runner: &mut Runner,
+    ending: &Ending,
+    preemptions: &[(u32, TaskId)],
+    token: Token,
+) -> Failure {
     let (pending, max_steps) = (std::mem::take(&mut runner.pending), runner.setup.max_steps);
     let world = &*runner.world();
     let names = Names::of(world);
@@ -140,10 +199,23 @@ pub(super) fn failure(runner: &mut Runner, ending: &Ending, preemptions: &[(u32,
         _ => accounts::standstill(world, &names, &pending, FailureKind::Deadlock),
     };
     let end = panic.map_or(world.steps, |panic| panic.steps.min(world.steps)) as usize;
-    let blamed: Vec<_> = pending.iter().filter(|pending| account.blamed.contains(&pending.task)).map(|pending| pending.op).collect();
+    let blamed: Vec<_> = pending
+        .iter()
+        .filter(|pending| account.blamed.contains(&pending.task))
+        .map(|pending| pending.op)
+        .collect();
     let waited_for = if panic.is_some() { &[] } else { &blamed[..] };
-    let focus = relevance::Focus { tasks: &account.blamed, waited_for, preemptions, end };
-    let most = if account.kind == FailureKind::Livelock { MOST_LIVELOCK_STEPS } else { MOST_STEPS };
+    let focus = relevance::Focus {
+        tasks: &account.blamed,
+        waited_for,
+        preemptions,
+        end,
+    };
+    let most = if account.kind == FailureKind::Livelock {
+        MOST_LIVELOCK_STEPS
+    } else {
+        MOST_STEPS
+    };
     let steps = steps(world, &names, &focus, most, panic);
     account.into_failure(steps, world.steps as usize, preemptions.len(), token)
 }
@@ -157,20 +229,49 @@ pub(super) fn stuck_failure(
     token: Token,
 ) -> Failure {
     let setup = runner.setup.clone();
-    let Some(last) = runner.pending.iter().find(|pending| pending.task == task).map(|pending| pending.op) else {
+    let Some(last) = runner
+        .pending
+        .iter()
+        .find(|pending| pending.task == task)
+        .map(|pending| pending.op)
+    else {
         return bare_stuck_failure(&setup, kind, task, token);
     };
     let world = &*runner.world();
     let names = Names::of(world);
     let action = format!("{} {}", last.kind.verb(), names.object(last.object));
-    let account = accounts::stuck(&setup, kind, names.task(task), Some((action.trim_end(), last.site.into())));
-    let focus = relevance::Focus { tasks: &[task], waited_for: &[], preemptions, end: world.steps as usize };
+    let account = accounts::stuck(
+        &setup,
+        kind,
+        names.task(task),
+        Some((action.trim_end(), last.site.into())),
+    );
+    let focus = relevance::Focus {
+        tasks: &[task],
+        waited_for: &[],
+        preemptions,
+        end: world.steps as usize,
+    };
     let steps = steps(world, &names, &focus, MOST_STEPS, None);
     account.into_failure(steps, world.steps as usize + 1, preemptions.len(), token)
 }
 
 /// For a stuck schedule that cannot be run again.
-pub(super) fn bare_stuck_failure(setup: &Setup, kind: FailureKind, task: TaskId, token: Token) -> Failure {
-    let name = if task == TaskId::MAIN { "main".to_owned() } else { format!("spawned task {}", task.0) };
-    accounts::stuck(setup, kind, &name, None).into_failure(Vec::new(), token.length as usize, 0, token)
+pub(super) fn bare_stuck_failure(
+    setup: &Setup,
+    kind: FailureKind,
+    task: TaskId,
+    token: Token,
+) -> Failure {
+    let name = if task == TaskId::MAIN {
+        "main".to_owned()
+    } else {
+        format!("spawned task {}", task.0)
+    };
+    accounts::stuck(setup, kind, &name, None).into_failure(
+        Vec::new(),
+        token.length as usize,
+        0,
+        token,
+    )
 }

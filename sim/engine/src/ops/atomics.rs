@@ -3,6 +3,7 @@
 use super::{Identity, Noun, OpKind, Site};
 use crate::op::Op;
 use crate::run::Context;
+use crate::world::Detail;
 
 /// The value of an atomic, in the schedule that is using it.
 pub fn atomic_value(identity: &Identity) -> Option<u64> {
@@ -10,8 +11,23 @@ pub fn atomic_value(identity: &Identity) -> Option<u64> {
     world.find(identity).map(|object| world[object].value)
 }
 
+/// What a step on an atomic found.
+#[derive(Clone, Copy, Debug)]
+pub struct Seen {
+    /// The value before the step.
+    pub value: u64,
+    /// Whether the step should be given to [`describe_result`](super::describe_result).
+    pub describe: bool,
+}
+
 /// Takes a step on an atomic and gives its value. Each schedule starts from `initial`.
-pub fn atomic_step(identity: &Identity, initial: u64, kind: OpKind, weak: bool, site: Site) -> Option<u64> {
+pub fn atomic_step(
+    identity: &Identity,
+    initial: u64,
+    kind: OpKind,
+    weak: bool,
+    site: Site,
+) -> Option<Seen> {
     let context = Context::current()?;
     let mut state = context.state();
     let object = state.world.resolve(identity, Noun::Atomic, initial);
@@ -19,7 +35,10 @@ pub fn atomic_step(identity: &Identity, initial: u64, kind: OpKind, weak: bool, 
     world[object].weak |= weak;
     let value = world[object].value;
     world.saw(value);
-    Some(value)
+    Some(Seen {
+        value,
+        describe: world.detail == Detail::Notes,
+    })
 }
 
 /// Changes the atomic of the step just taken.

@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use super::OpKind;
+use super::{OpKind, Site};
 use crate::op::{ObjectId, Op};
 use crate::rng::mix;
 use crate::run::Context;
@@ -18,12 +18,17 @@ pub fn is_simulated() -> bool {
 }
 
 #[track_caller]
-fn choice(context: &Context, kind: OpKind, ways: usize) -> usize {
-    assert!((1..=MAX_WAYS).contains(&ways), "a choice needs from 1 to {MAX_WAYS} alternatives, not {ways}");
+fn choice(context: &Context, kind: OpKind, ways: usize, site: Site) -> usize {
+    assert!(
+        (1..=MAX_WAYS).contains(&ways),
+        "a choice needs from 1 to {MAX_WAYS} alternatives, not {ways}"
+    );
     let mut state = context.state();
     let me = state.world.current;
     state.world[me].ways = ways as u32;
-    let world = &mut context.step(state, Op::new(kind, ObjectId::NONE, Location::caller())).world;
+    let world = &mut context
+        .step(state, Op::new(kind, ObjectId::NONE, site))
+        .world;
     world.changed();
     world[me].value as usize
 }
@@ -35,8 +40,14 @@ fn choice(context: &Context, kind: OpKind, ways: usize) -> usize {
 /// If `ways` is 0 or more than 2²⁴.
 #[track_caller]
 pub fn choose(ways: usize) -> usize {
+    choose_at(ways, Location::caller())
+}
+
+/// As [`choose`], on behalf of the code at `site`.
+#[track_caller]
+pub fn choose_at(ways: usize, site: Site) -> usize {
     match Context::current() {
-        Some(context) => choice(context, OpKind::Choose, ways),
+        Some(context) => choice(context, OpKind::Choose, ways, site),
         None => 0,
     }
 }
@@ -51,8 +62,10 @@ pub fn fault(name: &str) -> bool {
 /// Which one of these faults happens here, if any does. See [`fault`].
 #[track_caller]
 pub fn fault_among(names: &[&str]) -> Option<usize> {
-    let context = Context::current().filter(|context| context.state().world.conditions.faults > 0)?;
-    let index = choice(context, OpKind::Fault, names.len() + 1).checked_sub(1)?;
+    let context =
+        Context::current().filter(|context| context.state().world.conditions.faults > 0)?;
+    let index =
+        choice(context, OpKind::Fault, names.len() + 1, Location::caller()).checked_sub(1)?;
     describe_result(|| format!("{:?}", names[index]));
     Some(index)
 }
@@ -96,7 +109,10 @@ pub fn count(label: &str, figure: u64) {
 }
 
 fn with_running_world(action: impl FnOnce(&mut World)) {
-    if let Some(mut state) = Context::current().map(Context::state).filter(|state| !state.world.abandoned) {
+    if let Some(mut state) = Context::current()
+        .map(Context::state)
+        .filter(|state| !state.world.abandoned)
+    {
         action(&mut state.world);
     }
 }

@@ -24,7 +24,10 @@ pub fn acquire(identity: &Identity, kind: OpKind, has_data: bool, site: Site) ->
     let object = state.world.resolve(identity, Noun::Lock, 0);
     if state.world[object].outlived && has_data && !state.world.abandoned {
         drop(state);
-        context.end_schedule(Ending::Outlived(object), Op::new(OpKind::Yield, object, site));
+        context.end_schedule(
+            Ending::Outlived(object),
+            Op::new(OpKind::Yield, object, site),
+        );
         state = context.state();
     }
     let world = &mut context.step(state, Op::new(kind, object, site)).world;
@@ -41,27 +44,42 @@ pub fn acquire(identity: &Identity, kind: OpKind, has_data: bool, site: Site) ->
     let (version, poisoned) = (lock.value, lock.poisoned && !world.abandoned);
     world.saw(version);
     world.set_state(object, held);
-    Some(if poisoned { Acquired::Poisoned } else { Acquired::Held })
+    Some(if poisoned {
+        Acquired::Poisoned
+    } else {
+        Acquired::Held
+    })
 }
 
 /// Gives up a task that holds a lock in the simulation and finds it held outside, by another thread.
 pub fn held_outside(identity: &Identity, site: Site) -> ! {
     let context = Context::current().expect("the lock was acquired in a simulation");
     let object = context.state().world.resolve(identity, Noun::Lock, 0);
-    context.end_schedule(Ending::Outlived(object), Op::new(OpKind::Yield, object, site));
+    context.end_schedule(
+        Ending::Outlived(object),
+        Op::new(OpKind::Yield, object, site),
+    );
     context.leak_task()
 }
 
 /// Takes an `Unlock` or `ReadUnlock` step. `wrote` says that the data was borrowed mutably.
 pub fn release(identity: &Identity, kind: OpKind, wrote: bool, poison: bool, site: Site) {
-    let Some(context) = Context::current() else { return };
+    let Some(context) = Context::current() else {
+        return;
+    };
     let state = context.state();
-    let Some(object) = state.world.find(identity) else { return };
+    let Some(object) = state.world.find(identity) else {
+        return;
+    };
     let world = &mut context.step(state, Op::new(kind, object, site)).world;
     let lock = &mut world[object];
     lock.poisoned |= poison;
     lock.value += u64::from(wrote);
-    let left = if kind == OpKind::Unlock { 0 } else { lock.state.saturating_sub(READER) };
+    let left = if kind == OpKind::Unlock {
+        0
+    } else {
+        lock.state.saturating_sub(READER)
+    };
     world.activity.lock_writes += u32::from(wrote);
     world.set_state(object, left);
 }
@@ -83,6 +101,9 @@ pub fn poison_step(identity: &Identity, clear: bool, site: Site) -> Option<bool>
 pub fn was_poisoned(identity: &Identity) -> bool {
     Context::current().is_some_and(|context| {
         let world = &context.state().world;
-        !world.abandoned && world.find(identity).is_some_and(|object| world[object].poisoned)
+        !world.abandoned
+            && world
+                .find(identity)
+                .is_some_and(|object| world[object].poisoned)
     })
 }

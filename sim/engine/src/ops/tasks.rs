@@ -40,6 +40,18 @@ pub fn task_name(task: TaskRef) -> Option<Cow<'static, str>> {
     Some(world[task.find(world)?].name.clone())
 }
 
+/// A number for a task that is the same in every schedule.
+pub fn task_lineage(task: TaskRef) -> Option<u64> {
+    let world = &Context::current()?.state().world;
+    Some(world[task.find(world)?].lineage)
+}
+
+/// What a trace calls an object that belongs to `task`.
+pub fn task_noun(task: TaskRef) -> Noun {
+    let task = Context::current().and_then(|context| task.find(&context.state().world));
+    task.map_or(Noun::Object, Noun::Task)
+}
+
 /// Starts a task. An empty name means none.
 ///
 /// # Panics
@@ -55,20 +67,29 @@ pub fn spawn(name: Cow<'static, str>, body: Box<dyn FnOnce()>, site: Site) -> Ta
     let (task, end) = (TaskRef::of(world, child), world[child].end);
     // The step comes after the spawn, so that the child can run before whatever follows.
     // It never unwinds the parent, which must learn of every child that borrows from it.
-    context.step(state, Op::new(OpKind::Spawn, end, site)).world.changed();
+    context
+        .step(state, Op::new(OpKind::Spawn, end, site))
+        .world
+        .changed();
     task
 }
 
 /// Waits for a task to end. Gives `false` if it is no task of this schedule.
 pub fn join(task: TaskRef, site: Site) -> bool {
-    let Some(context) = Context::current() else { return false };
+    let Some(context) = Context::current() else {
+        return false;
+    };
     let mut state = context.state();
-    let Some(task) = task.find(&state.world) else { return false };
+    let Some(task) = task.find(&state.world) else {
+        return false;
+    };
     let end = state.world[task].end;
     if state.world[task].status != Status::Finished {
         state.world.enlist(end);
     }
-    let world = &mut context.wait(state, Op::new(OpKind::Join, end, site), None).world;
+    let world = &mut context
+        .wait(state, Op::new(OpKind::Join, end, site), None)
+        .world;
     world.follow(world[end].value as u32);
     world.changed();
     true
@@ -80,7 +101,9 @@ pub fn is_finished(task: TaskRef, site: Site) -> Option<bool> {
     let state = context.state();
     let task = task.find(&state.world)?;
     let end = state.world[task].end;
-    let world = &mut context.step(state, Op::new(OpKind::IsFinished, end, site)).world;
+    let world = &mut context
+        .step(state, Op::new(OpKind::IsFinished, end, site))
+        .world;
     let finished = world[task].status == Status::Finished;
     world.saw(finished.into());
     Some(finished)
@@ -88,7 +111,9 @@ pub fn is_finished(task: TaskRef, site: Site) -> Option<bool> {
 
 /// Lets other tasks run. What follows may touch state that the engine cannot see.
 pub fn yield_now(site: Site) -> bool {
-    let Some(context) = Context::current() else { return false };
+    let Some(context) = Context::current() else {
+        return false;
+    };
     let op = Op::new(OpKind::Yield, ObjectId::UNSEEN, site);
     context.step(context.state(), op).world.activity.yields += 1;
     true
@@ -96,12 +121,20 @@ pub fn yield_now(site: Site) -> bool {
 
 /// Waits for the task's wake-up token and takes it, or waits until `limit` has passed.
 pub fn park(limit: Option<Duration>, site: Site) -> bool {
-    let Some(context) = Context::current() else { return false };
+    let Some(context) = Context::current() else {
+        return false;
+    };
     let mut state = context.state();
     let world = &mut state.world;
     let (me, token) = (world.current, world[world.current].token());
-    let timer = limit.map(|limit| world.clock.set(deadline_after(world, limit), Alarm::Unpark(me)));
-    let world = &mut context.step(state, Op::new(OpKind::Park, token, site)).world;
+    let timer = limit.map(|limit| {
+        world
+            .clock
+            .set(deadline_after(world, limit), Alarm::Unpark(me))
+    });
+    let world = &mut context
+        .step(state, Op::new(OpKind::Park, token, site))
+        .world;
     world.set_state(token, NO_TOKEN);
     if let Some(timer) = timer {
         world.clock.cancel(timer);
@@ -111,11 +144,17 @@ pub fn park(limit: Option<Duration>, site: Site) -> bool {
 
 /// Gives a task its wake-up token.
 pub fn unpark(task: TaskRef, site: Site) {
-    let Some(context) = Context::current() else { return };
+    let Some(context) = Context::current() else {
+        return;
+    };
     let state = context.state();
-    let Some(task) = task.find(&state.world) else { return };
+    let Some(task) = task.find(&state.world) else {
+        return;
+    };
     let token = state.world[task].token();
-    let world = &mut context.step(state, Op::new(OpKind::Unpark, token, site)).world;
+    let world = &mut context
+        .step(state, Op::new(OpKind::Unpark, token, site))
+        .world;
     if world[token].state != 0 {
         world.changed();
     }
@@ -137,14 +176,4 @@ pub fn task_local(key: usize, init: &mut dyn FnMut() -> Rc<dyn Any>) -> Option<R
     let value = init();
     context.state().locals[me].push((key, value.clone()));
     Some(value)
-}
-
-/// Whether the schedule is over, and its tasks run only to be unwound.
-pub fn is_abandoned() -> bool {
-    Context::current().is_some_and(|context| context.state().world.abandoned)
-}
-
-/// Stops the running task of an abandoned schedule for good, because it waits for what will never come.
-pub fn leak_task() -> ! {
-    Context::current().expect("only a task can be leaked").leak_task()
 }

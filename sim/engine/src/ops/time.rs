@@ -11,12 +11,17 @@ use crate::world::{Alarm, World};
 
 /// A span too long for the clock ends at the end of time, which never comes.
 pub(super) fn deadline_after(world: &World, span: Duration) -> u64 {
-    world.clock.now.saturating_add(u64::try_from(span.as_nanos()).unwrap_or(u64::MAX))
+    world
+        .clock
+        .now
+        .saturating_add(u64::try_from(span.as_nanos()).unwrap_or(u64::MAX))
 }
 
 /// The virtual time since the schedule began.
 pub fn now() -> Option<Duration> {
-    Some(Duration::from_nanos(Context::current()?.state().world.clock.now))
+    Some(Duration::from_nanos(
+        Context::current()?.state().world.clock.now,
+    ))
 }
 
 /// Blocks the task while `span` passes.
@@ -24,12 +29,21 @@ pub fn sleep(span: Duration, site: Site) -> bool {
     if span.is_zero() {
         return super::yield_now(site);
     }
-    let Some(context) = Context::current() else { return false };
+    let Some(context) = Context::current() else {
+        return false;
+    };
     let mut state = context.state();
     let me = state.world.current;
     state.world[me].armed = true;
     let deadline = deadline_after(&state.world, span);
-    context.wait(state, Op::new(OpKind::Sleep, ObjectId::NONE, site), Some(deadline)).world.changed();
+    context
+        .wait(
+            state,
+            Op::new(OpKind::Sleep, ObjectId::NONE, site),
+            Some(deadline),
+        )
+        .world
+        .changed();
     true
 }
 
@@ -48,17 +62,26 @@ impl Timer {
         let task = task_of(waker, &context.state().world);
         let alarm = task.map(Alarm::Unpark).unwrap_or_else(|| {
             let waker = waker.clone();
-            Alarm::Wake { waker, lineage: context.state().world.next_lineage(), site }
+            Alarm::Wake {
+                waker,
+                lineage: context.state().world.next_lineage(),
+                site,
+            }
         });
         let world = &mut context.state().world;
         let number = world.clock.set(deadline_after(world, span), alarm);
-        Some(Self { schedule: world.first_serial, number })
+        Some(Self {
+            schedule: world.first_serial,
+            number,
+        })
     }
 }
 
 impl Drop for Timer {
     fn drop(&mut self) {
-        let Some(context) = Context::current() else { return };
+        let Some(context) = Context::current() else {
+            return;
+        };
         let mut state = context.state();
         if state.world.first_serial == self.schedule {
             let alarm = state.world.clock.cancel(self.number);

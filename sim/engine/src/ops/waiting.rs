@@ -13,7 +13,13 @@ pub struct StepId(u32);
 
 /// Takes a step on a primitive whose data the caller keeps. `changes` says
 /// whether the step may change that data; a task that only takes others is spinning.
-pub fn step(identity: &Identity, noun: Noun, kind: OpKind, changes: bool, site: Site) -> Option<StepId> {
+pub fn step(
+    identity: &Identity,
+    noun: Noun,
+    kind: OpKind,
+    changes: bool,
+    site: Site,
+) -> Option<StepId> {
     let context = Context::current()?;
     let mut state = context.state();
     let object = state.world.resolve(identity, noun, 0);
@@ -50,13 +56,27 @@ pub fn resume(task: TaskId) {
 }
 
 /// Takes a step that conflicts with nothing, first blocking if the task is armed.
-/// Gives `None` if `limit` ran out first.
-pub fn wait(identity: &Identity, noun: Noun, kind: OpKind, limit: Option<Duration>, site: Site) -> Option<StepId> {
+/// Gives `None` if `limit` ran out first, as a limit of zero does with no step at all.
+pub fn wait(
+    identity: &Identity,
+    noun: Noun,
+    kind: OpKind,
+    limit: Option<Duration>,
+    site: Site,
+) -> Option<StepId> {
     let context = Context::current()?;
     let mut state = context.state();
     let object = state.world.resolve(identity, noun, 0);
+    if limit == Some(Duration::ZERO) {
+        let me = state.world.current;
+        state.world.disarm(me);
+        state.world[me].cause = None;
+        return None;
+    }
     let deadline = limit.map(|limit| deadline_after(&state.world, limit));
-    let world = &mut context.wait(state, Op::new(kind, object, site), deadline).world;
+    let world = &mut context
+        .wait(state, Op::new(kind, object, site), deadline)
+        .world;
     world.changed();
     (!world[world.current].timed_out).then_some(StepId(world.this_step()))
 }
@@ -74,7 +94,9 @@ pub fn enlist(identity: &Identity, noun: Noun, quorum: usize, site: Site) -> Opt
     let context = Context::current()?;
     let mut state = context.state();
     let object = state.world.resolve(identity, noun, 0);
-    let world = &mut context.step(state, Op::new(OpKind::Enlist, object, site)).world;
+    let world = &mut context
+        .step(state, Op::new(OpKind::Enlist, object, site))
+        .world;
     let complete = world.waiters(object).len() + 1 >= quorum;
     if complete {
         world.resume_all(object);
@@ -93,13 +115,19 @@ pub fn delist(identity: &Identity, noun: Noun, site: Site) -> bool {
         let world = &mut context.state().world;
         let me = world.current;
         let waiters = world.waiters_mut(world[me].op.object);
-        waiters.iter().position(|&waiter| waiter == me).map(|index| waiters.remove(index)).is_some()
+        waiters
+            .iter()
+            .position(|&waiter| waiter == me)
+            .map(|index| waiters.remove(index))
+            .is_some()
     })
 }
 
 /// Takes a `NotifyOne` or `NotifyAll` step. Which one waiter wakes is a choice.
 pub fn notify(identity: &Identity, noun: Noun, kind: OpKind, site: Site) -> bool {
-    let Some(context) = Context::current() else { return false };
+    let Some(context) = Context::current() else {
+        return false;
+    };
     let mut state = context.state();
     let object = state.world.resolve(identity, noun, 0);
     let world = &mut context.step(state, Op::new(kind, object, site)).world;

@@ -12,7 +12,8 @@ use crate::op::{ObjectId, Op};
 use crate::run::Context;
 use crate::world::World;
 
-static VTABLE: RawWakerVTable = RawWakerVTable::new(|data| RawWaker::new(data, &VTABLE), wake, wake, |_| {});
+static VTABLE: RawWakerVTable =
+    RawWakerVTable::new(|data| RawWaker::new(data, &VTABLE), wake, wake, |_| {});
 
 fn task_behind(data: *const (), world: &World) -> Option<TaskId> {
     // On a 32-bit target the data holds only the low half of the serial.
@@ -21,7 +22,9 @@ fn task_behind(data: *const (), world: &World) -> Option<TaskId> {
 }
 
 fn wake(data: *const ()) {
-    let Some(context) = Context::current() else { return };
+    let Some(context) = Context::current() else {
+        return;
+    };
     let mut state = context.state();
     if let Some(task) = task_behind(data, &state.world) {
         state.wakes.push_back(task);
@@ -46,8 +49,21 @@ pub fn poll_step(site: Site) {
         let mut state = context.state();
         let me = state.world.current;
         // The task's end is the one object that no other task writes.
-        let object = if context.seams_only { state.world[me].end } else { ObjectId::UNSEEN };
+        let object = if context.seams_only {
+            state.world[me].end
+        } else {
+            ObjectId::UNSEEN
+        };
         state.world.activity.yields += 1;
         drop(context.step(state, Op::new(OpKind::Poll, object, site)));
+    }
+}
+
+/// Takes a step that is ordered against the task's wake-ups, without waiting for one.
+pub fn token_step(site: Site) {
+    if let Some(context) = Context::current() {
+        let state = context.state();
+        let token = state.world[state.world.current].token();
+        drop(context.step(state, Op::new(OpKind::Poll, token, site)));
     }
 }

@@ -57,7 +57,9 @@ impl History {
     }
 
     pub fn previous_use(&self, step: usize) -> Option<usize> {
-        Some(self.links[step].previous).filter(|&previous| previous != NONE).map(|previous| previous as usize)
+        Some(self.links[step].previous)
+            .filter(|&previous| previous != NONE)
+            .map(|previous| previous as usize)
     }
 
     pub fn analyse(&mut self, world: &World, path: &Path) {
@@ -67,7 +69,8 @@ impl History {
         self.clocks.resize(events.len() * tasks, 0);
         self.links.clear();
         self.races.clear();
-        self.steps.resize_with(tasks.max(self.steps.len()), Vec::new);
+        self.steps
+            .resize_with(tasks.max(self.steps.len()), Vec::new);
         self.steps.iter_mut().for_each(Vec::clear);
         self.last_use.clear();
         self.last_use.resize(world.objects.len(), NONE);
@@ -80,7 +83,8 @@ impl History {
             while pauses.next_if(|&&pause| pause <= step).is_some() {
                 last_pause = Some(step);
                 self.pause_clock.clear();
-                self.pause_clock.extend(self.steps[..tasks].iter().map(|steps| steps.len() as u32));
+                self.pause_clock
+                    .extend(self.steps[..tasks].iter().map(|steps| steps.len() as u32));
             }
             let own = &mut self.steps[event.task.index()];
             let (previous, rank) = (own.last().copied(), own.len() as u32);
@@ -99,13 +103,19 @@ impl History {
             // A pause orders all that follows after all that came before. But a step that was
             // waiting for its guard all along could have been taken before the pause.
             let after_pause = last_pause > previous;
-            let waited = event.op.kind.guard() != guard::NONE && !path.spins.released_steps.contains(&step);
+            let waited =
+                event.op.kind.guard() != guard::NONE && !path.spins.released_steps.contains(&step);
             if after_pause && !waited {
                 join(clock, &self.pause_clock);
             }
-            let mut links = Links { rank, previous: NONE, previous_unlike: NONE };
+            let mut links = Links {
+                rank,
+                previous: NONE,
+                previous_unlike: NONE,
+            };
             if event.op.kind.access() != Access::Local {
-                links.previous = std::mem::replace(&mut self.last_use[event.op.object.index()], step);
+                links.previous =
+                    std::mem::replace(&mut self.last_use[event.op.object.index()], step);
                 links.previous_unlike = match events.get(links.previous as usize) {
                     Some(last) if last.op.kind.access() == event.op.kind.access() => {
                         self.links[links.previous as usize].previous_unlike

@@ -87,15 +87,29 @@ impl Prover {
                 return Ok(None);
             }
             Some(Interruption::Endless(reason)) => return Ok(self.give_up(reason)),
-            _ if too_large => return Ok(self.give_up("a schedule has too many steps and tasks to analyse".into())),
+            _ if too_large => {
+                return Ok(
+                    self.give_up("a schedule has too many steps and tasks to analyse".into())
+                );
+            }
             _ => {}
         }
-        let order = self.path.redundant_from.is_none().then(|| world.order_hash());
+        let order = self
+            .path
+            .redundant_from
+            .is_none()
+            .then(|| world.order_hash());
         self.orders += u64::from(order.is_some());
         self.history.analyse(world, &self.path);
-        self.reversal.reverse_all(world, &self.history, &mut self.path);
+        self.reversal
+            .reverse_all(world, &self.history, &mut self.path);
         if self.doubt.is_none() {
-            self.doubt = self.path.spins.doubt.take().or_else(|| self.weak_sharing(world));
+            self.doubt = self
+                .path
+                .spins
+                .doubt
+                .take()
+                .or_else(|| self.weak_sharing(world));
         }
         if !self.path.backtrack() {
             for _ in 0..REPEATS.min(budget.saturating_sub(self.runs)) {
@@ -122,7 +136,9 @@ impl Prover {
         }
         let world = runner.world();
         match self.path.difference(world) {
-            Some((step, before, now)) => Err(Stop::Inconclusive(describe_difference(step, before, now))),
+            Some((step, before, now)) => {
+                Err(Stop::Inconclusive(describe_difference(step, before, now)))
+            }
             None => Ok(()),
         }
     }

@@ -81,7 +81,11 @@ impl Path {
 
     /// Forgets everything but which loops are waits.
     pub fn start_over(&mut self) {
-        *self = Self { spins: std::mem::take(&mut self.spins), step_limit: self.step_limit, ..Self::new(0) };
+        *self = Self {
+            spins: std::mem::take(&mut self.spins),
+            step_limit: self.step_limit,
+            ..Self::new(0)
+        };
     }
 
     pub fn rewind(&mut self) {
@@ -100,7 +104,10 @@ impl Path {
     /// Goes back to the deepest node with a branch left. If none has one, leaves the path as it is.
     pub fn backtrack(&mut self) -> bool {
         let live = self.redundant_from.unwrap_or(self.nodes.len());
-        let Some(depth) = self.nodes[..live].iter().rposition(|node| !node.branches.is_empty()) else {
+        let Some(depth) = self.nodes[..live]
+            .iter()
+            .rposition(|node| !node.branches.is_empty())
+        else {
             return false;
         };
         let node = &self.nodes[depth];
@@ -117,10 +124,16 @@ impl Path {
     pub fn difference(&self, world: &World) -> Option<(u32, Option<Op>, Option<Op>)> {
         let (step, now) = match self.interruption {
             Some(Interruption::Differs(step, now)) => (step, now),
-            None if (world.steps as usize) < self.nodes.len() || self.at_branch_point => (world.steps, None),
+            None if (world.steps as usize) < self.nodes.len() || self.at_branch_point => {
+                (world.steps, None)
+            }
             _ => return None,
         };
-        Some((step, self.nodes.get(step as usize).map(|node| node.turn.op), now))
+        Some((
+            step,
+            self.nodes.get(step as usize).map(|node| node.turn.op),
+            now,
+        ))
     }
 
     fn can_run(&self, world: &World, task: TaskId) -> bool {
@@ -133,16 +146,24 @@ impl Path {
     }
 
     fn is_asleep(&self, task: TaskId, value: u32) -> bool {
-        self.sleepers[self.next_sleepers..].iter().any(|turn| turn.task == task && turn.value == value)
+        self.sleepers[self.next_sleepers..]
+            .iter()
+            .any(|turn| turn.task == task && turn.value == value)
     }
 
     /// Takes the next planned step that can be taken, and leaves its siblings for the node.
     fn planned(&mut self, world: &World) -> Option<(TaskId, u32, Branches)> {
-        let task_of = |plan: &Plan| world.task_ids().find(|&task| world[task].lineage == plan.lineage);
+        let task_of = |plan: &Plan| {
+            world
+                .task_ids()
+                .find(|&task| world[task].lineage == plan.lineage)
+        };
         let mut tree = std::mem::take(&mut self.tree);
         let feasible = tree.retain(self.next_branches, |plan| {
             let task = task_of(plan).filter(|&task| self.can_run(world, task));
-            task.is_some_and(|task| plan.value < world.ways(task) && !self.is_asleep(task, plan.value))
+            task.is_some_and(|task| {
+                plan.value < world.ways(task) && !self.is_asleep(task, plan.value)
+            })
         });
         self.tree = tree;
         self.next_branches = Branches::NONE;
@@ -159,8 +180,15 @@ impl Path {
             return (world.current, value);
         }
         world.list_enabled(&mut self.enabled);
-        let runnable = self.enabled.iter().copied().filter(|&task| !self.spins.is_held(task));
-        let awake = runnable.clone().filter_map(|task| Some((task, self.waking_value(world, task)?))).min();
+        let runnable = self
+            .enabled
+            .iter()
+            .copied()
+            .filter(|&task| !self.spins.is_held(task));
+        let awake = runnable
+            .clone()
+            .filter_map(|task| Some((task, self.waking_value(world, task)?)))
+            .min();
         awake.unwrap_or_else(|| {
             self.redundant_from.get_or_insert(self.nodes.len());
             (runnable.min().expect("some task can run"), 0)
@@ -169,7 +197,11 @@ impl Path {
 
     fn extend(&mut self, world: &World) -> TaskId {
         self.at_branch_point = false;
-        let planned = if self.next_branches.is_empty() { None } else { self.planned(world) };
+        let planned = if self.next_branches.is_empty() {
+            None
+        } else {
+            self.planned(world)
+        };
         let (task, value, mut branches) = planned.unwrap_or_else(|| {
             let (task, value) = self.unplanned(world);
             (task, value, Branches::NONE)
@@ -177,7 +209,11 @@ impl Path {
         let (op, ways) = (world[task].op, world.ways(task));
         let sleepers = self.next_sleepers..self.sleepers.len();
         // While others sleep, a bare choice is reversed like a race, so that no way of it is run in vain.
-        let others_sleep = || self.sleepers[sleepers.clone()].iter().any(|turn| turn.task != task);
+        let others_sleep = || {
+            self.sleepers[sleepers.clone()]
+                .iter()
+                .any(|turn| turn.task != task)
+        };
         let all_ways_planned = ways == 1 || op.kind.access() != Access::Local || !others_sleep();
         if ways > 1 && all_ways_planned && self.redundant_from.is_none() {
             branches = self.with_other_ways(world, Turn { task, value, op }, branches);
@@ -190,7 +226,14 @@ impl Path {
             }
         }
         let objects = world.objects.len() as u32;
-        self.nodes.push(Node { turn: Turn { task, value, op }, ways, all_ways_planned, objects, sleepers, branches });
+        self.nodes.push(Node {
+            turn: Turn { task, value, op },
+            ways,
+            all_ways_planned,
+            objects,
+            sleepers,
+            branches,
+        });
         task
     }
 
@@ -198,8 +241,14 @@ impl Path {
         let lineage = world[turn.task].lineage;
         let mut covered = vec![false; world.ways(turn.task) as usize];
         covered[turn.value as usize] = true;
-        for sleeper in self.sleepers[self.next_sleepers..].iter().filter(|sleeper| sleeper.task == turn.task) {
-            covered.get_mut(sleeper.value as usize).into_iter().for_each(|way| *way = true);
+        for sleeper in self.sleepers[self.next_sleepers..]
+            .iter()
+            .filter(|sleeper| sleeper.task == turn.task)
+        {
+            covered
+                .get_mut(sleeper.value as usize)
+                .into_iter()
+                .for_each(|way| *way = true);
         }
         let mut rest = branches;
         while let Some(branch) = self.tree.first(rest) {
@@ -210,7 +259,12 @@ impl Path {
         }
         for value in (0..covered.len()).rev().filter(|&value| !covered[value]) {
             let (object, access) = (ObjectName(turn.op.object.0), turn.op.kind.access());
-            let plan = Plan { lineage, value: value as u32, object, access };
+            let plan = Plan {
+                lineage,
+                value: value as u32,
+                object,
+                access,
+            };
             branches = self.tree.prepend(plan, Branches::NONE, branches);
         }
         branches
@@ -228,7 +282,9 @@ impl Path {
     fn give_up(&mut self, world: &mut World, reason: String) -> Pick {
         self.interruption = Some(Interruption::Endless(reason));
         world.detail = Detail::Choices;
-        self.fallback.insert(Fair::new(Walk, Dice::fixed(u32::MAX))).pick(world)
+        self.fallback
+            .insert(Fair::new(Walk, Dice::fixed(u32::MAX)))
+            .pick(world)
     }
 }
 
@@ -239,18 +295,31 @@ impl Scheduler for Path {
         }
         self.spins.observe(world);
         let step = world.steps;
-        let known = self.nodes.get(step as usize).map(|node| (node.turn, node.ways));
-        if !known.is_some_and(|(turn, _)| self.can_run(world, turn.task)) && !self.anyone_can_run(world) {
+        let known = self
+            .nodes
+            .get(step as usize)
+            .map(|node| (node.turn, node.ways));
+        if !known.is_some_and(|(turn, _)| self.can_run(world, turn.task))
+            && !self.anyone_can_run(world)
+        {
             self.pauses.push(step);
             match self.spins.release(world) {
                 Quiet::Released => {}
                 Quiet::Idle => return Pick::Idle,
-                Quiet::Hopeless => return self.give_up(world, "a loop waits for something that the engine cannot see".into()),
+                Quiet::Hopeless => {
+                    return self.give_up(
+                        world,
+                        "a loop waits for something that the engine cannot see".into(),
+                    );
+                }
             }
         }
         if let Some((turn, ways)) = known {
             let now = world.tasks.get(turn.task.index()).map(|task| task.op);
-            if self.can_run(world, turn.task) && now.is_some_and(|op| op.repeats(&turn.op)) && world.ways(turn.task) == ways {
+            if self.can_run(world, turn.task)
+                && now.is_some_and(|op| op.repeats(&turn.op))
+                && world.ways(turn.task) == ways
+            {
                 return Pick::Task(turn.task);
             }
             self.interruption = Some(Interruption::Differs(step, now));
@@ -263,7 +332,10 @@ impl Scheduler for Path {
             self.interruption = Some(Interruption::NewSpinLoop);
             return Pick::Halt;
         }
-        self.give_up(world, format!("a task can run for {step} steps while others wait their turn"))
+        self.give_up(
+            world,
+            format!("a task can run for {step} steps while others wait their turn"),
+        )
     }
 
     fn choose(&mut self, world: &World, ways: u32) -> u32 {

@@ -49,7 +49,13 @@ impl Reversal {
         self.first_uses.clear();
         let events = &world.log.events;
         let live = path.redundant_from.unwrap_or(events.len()) as u32;
-        let mut sequence = Sequence { scratch: self, world, events, history, last: None };
+        let mut sequence = Sequence {
+            scratch: self,
+            world,
+            events,
+            history,
+            last: None,
+        };
         for &(earlier, later) in history.races.iter().filter(|&&(earlier, _)| earlier < live) {
             sequence.start(earlier, later, 0);
             if sequence.make_way_for_writer(earlier, later) {
@@ -76,7 +82,11 @@ impl Sequence<'_> {
         for task in 0..self.world.tasks.len() {
             let steps = self.history.steps_of(task);
             let from = steps.partition_point(|&step| step < earlier) as u32;
-            self.scratch.spans.push(Span { from, to: steps.len() as u32, on_record: true });
+            self.scratch.spans.push(Span {
+                from,
+                to: steps.len() as u32,
+                on_record: true,
+            });
         }
         self.remove_from(earlier);
         self.last = Some((later, value));
@@ -85,11 +95,15 @@ impl Sequence<'_> {
     /// Takes out a step and all that depend on it.
     #[inline(always)]
     fn remove_from(&mut self, removed: u32) {
-        let (owner, rank) = (self.events[removed as usize].task.index(), self.history.rank(removed));
+        let (owner, rank) = (
+            self.events[removed as usize].task.index(),
+            self.history.rank(removed),
+        );
         self.scratch.work += self.scratch.spans.len() as u64;
         for (task, span) in self.scratch.spans.iter_mut().enumerate() {
             let steps = &self.history.steps_of(task)[span.from as usize..span.to as usize];
-            span.to = span.from + steps.partition_point(|&step| self.history.clock(step)[owner] <= rank) as u32;
+            span.to = span.from
+                + steps.partition_point(|&step| self.history.clock(step)[owner] <= rank) as u32;
         }
     }
 
@@ -97,7 +111,11 @@ impl Sequence<'_> {
     #[inline(always)]
     fn steps(&self) -> impl Iterator<Item = u32> {
         let spans = self.scratch.spans.iter().enumerate();
-        spans.flat_map(|(task, span)| &self.history.steps_of(task)[span.from as usize..span.to as usize]).copied()
+        spans
+            .flat_map(|(task, span)| {
+                &self.history.steps_of(task)[span.from as usize..span.to as usize]
+            })
+            .copied()
     }
 
     /// If `later` is a writer racing a reader, takes out the readers that would keep it
@@ -125,7 +143,10 @@ impl Sequence<'_> {
             }
             match inside.last() {
                 Some(&open) => self.remove_from(open),
-                None => return state == 0 && self.scratch.spans[writer.task.index()].to == self.history.rank(later),
+                None => {
+                    return state == 0
+                        && self.scratch.spans[writer.task.index()].to == self.history.rank(later);
+                }
             }
         }
     }
@@ -138,8 +159,13 @@ impl Sequence<'_> {
             OpKind::Stall => self.world.conditions.stalls,
             _ => return true,
         };
-        let events = (0..step).chain(self.steps()).map(|step| &self.events[step as usize]);
-        events.filter(|event| event.op.kind == kind && event.value != 0).count() < budget as usize
+        let events = (0..step)
+            .chain(self.steps())
+            .map(|step| &self.events[step as usize]);
+        events
+            .filter(|event| event.op.kind == kind && event.value != 0)
+            .count()
+            < budget as usize
     }
 
     /// Whether an access conflicts with any step of the sequence but the last.
@@ -170,18 +196,30 @@ impl Sequence<'_> {
         let span = self.scratch.spans[task];
         if span.from < span.to {
             let step = self.history.steps_of(task)[span.from as usize];
-            let mut needs = self.history.clock(step).iter().zip(&self.scratch.spans).enumerate();
-            let unhindered = needs.all(|(other, (&needed, span))| other == task || needed <= span.from);
+            let mut needs = self
+                .history
+                .clock(step)
+                .iter()
+                .zip(&self.scratch.spans)
+                .enumerate();
+            let unhindered =
+                needs.all(|(other, (&needed, span))| other == task || needed <= span.from);
             return Some(unhindered && self.events[step as usize].value == value);
         }
-        let (step, last_value) = self.last.filter(|&(step, _)| self.events[step as usize].task.index() == task)?;
+        let (step, last_value) = self
+            .last
+            .filter(|&(step, _)| self.events[step as usize].task.index() == task)?;
         let op = self.events[step as usize].op;
         Some(last_value == value && !self.conflicts_before_last(op.object, op.kind.access()))
     }
 
     /// If a planned step can be moved to the front, takes it out of the sequence and says so.
     fn absorb(&mut self, plan: &Plan) -> bool {
-        let task = self.world.tasks.iter().position(|task| task.lineage == plan.lineage);
+        let task = self
+            .world
+            .tasks
+            .iter()
+            .position(|task| task.lineage == plan.lineage);
         if let Some(task) = task
             && let Some(leads) = self.can_lead(task, plan.value)
         {
@@ -194,11 +232,17 @@ impl Sequence<'_> {
             return leads;
         }
         let on_record = task.filter(|&task| self.scratch.spans[task].on_record);
-        let recorded = on_record.and_then(|task| self.history.steps_of(task).get(self.scratch.spans[task].from as usize));
+        let recorded = on_record.and_then(|task| {
+            self.history
+                .steps_of(task)
+                .get(self.scratch.spans[task].from as usize)
+        });
         let independent = match recorded.map(|&step| self.events[step as usize].op) {
             Some(op) => self.is_independent_of(op.object, op.kind.access()),
             None if plan.access == Access::Local => true,
-            None => self.object_named(plan.object).is_none_or(|object| self.is_independent_of(object, plan.access)),
+            None => self
+                .object_named(plan.object)
+                .is_none_or(|object| self.is_independent_of(object, plan.access)),
         };
         if let Some(task) = task.filter(|_| independent) {
             self.scratch.spans[task].on_record = false;
@@ -209,7 +253,9 @@ impl Sequence<'_> {
     fn insert(&mut self, path: &mut Path, node: usize) {
         for sleeper in path.sleepers(node) {
             let leads = self.can_lead(sleeper.task.index(), sleeper.value);
-            if leads.unwrap_or_else(|| self.is_independent_of(sleeper.op.object, sleeper.op.kind.access())) {
+            if leads.unwrap_or_else(|| {
+                self.is_independent_of(sleeper.op.object, sleeper.op.kind.access())
+            }) {
                 return;
             }
         }
@@ -232,14 +278,22 @@ impl Sequence<'_> {
         steps.extend(self.steps());
         steps.sort_unstable();
         self.scratch.work += steps.len() as u64;
-        let planned = steps.iter().map(|&step| (step, self.events[step as usize].value)).chain(self.last);
+        let planned = steps
+            .iter()
+            .map(|&step| (step, self.events[step as usize].value))
+            .chain(self.last);
         let length = if path.tree.is_full() { 1 } else { usize::MAX };
         let skipped = (steps.len() + usize::from(self.last.is_some())).saturating_sub(length);
         let mut chain = Branches::NONE;
         for (step, value) in planned.rev().skip(skipped) {
             let Event { task, op, .. } = self.events[step as usize];
             let object = self.name_of(op.object, path.nodes[node].objects);
-            let plan = Plan { lineage: self.world[task].lineage, value, object, access: op.kind.access() };
+            let plan = Plan {
+                lineage: self.world[task].lineage,
+                value,
+                object,
+                access: op.kind.access(),
+            };
             chain = path.tree.prepend(plan, chain, Branches::NONE);
         }
         self.scratch.steps = steps;
@@ -256,7 +310,9 @@ impl Sequence<'_> {
             return ObjectName(object.0);
         }
         if self.scratch.first_uses.is_empty() {
-            self.scratch.first_uses.resize(self.world.objects.len(), (u32::MAX, 0));
+            self.scratch
+                .first_uses
+                .resize(self.world.objects.len(), (u32::MAX, 0));
             for (step, event) in (0..).zip(self.events) {
                 let first = &mut self.scratch.first_uses[event.op.object.index()];
                 *first = (self.history.rank(step), self.world[event.task].lineage).min(*first);
@@ -271,6 +327,8 @@ impl Sequence<'_> {
             return Some(ObjectId(name.0));
         }
         self.scratch.work += self.world.objects.len() as u64;
-        (0..self.world.objects.len() as u32).map(ObjectId).find(|&object| self.name_of(object, 0) == name)
+        (0..self.world.objects.len() as u32)
+            .map(ObjectId)
+            .find(|&object| self.name_of(object, 0) == name)
     }
 }

@@ -51,7 +51,11 @@ pub(super) struct Spins {
 fn repeated_round(steps: &[(Op, u64)], next: &Op) -> Option<usize> {
     (1..=LONGEST_ROUND.min(steps.len() / 2)).find(|&length| {
         let (first, second) = steps[steps.len() - 2 * length..].split_at(length);
-        second[0].0.repeats(next) && first.iter().zip(second).all(|(a, b)| a.0.repeats(&b.0) && a.1 == b.1)
+        second[0].0.repeats(next)
+            && first
+                .iter()
+                .zip(second)
+                .all(|(a, b)| a.0.repeats(&b.0) && a.1 == b.1)
     })
 }
 
@@ -65,7 +69,9 @@ impl Spins {
 
     #[inline(always)]
     pub fn is_held(&self, task: TaskId) -> bool {
-        self.spinners.get(task.index()).is_some_and(|spinner| spinner.held)
+        self.spinners
+            .get(task.index())
+            .is_some_and(|spinner| spinner.held)
     }
 
     /// Takes in the step just ended, and holds its task if that completed a second idle round.
@@ -80,8 +86,12 @@ impl Spins {
     }
 
     fn observe_event(&mut self, world: &World, event: &Event) {
-        self.spinners.resize_with(world.tasks.len(), Spinner::default);
-        let (spinner, next) = (&mut self.spinners[event.task.index()], &world[event.task].op);
+        self.spinners
+            .resize_with(world.tasks.len(), Spinner::default);
+        let (spinner, next) = (
+            &mut self.spinners[event.task.index()],
+            &world[event.task].op,
+        );
         if std::mem::take(&mut spinner.just_released) {
             self.released_steps.push(world.this_step());
         }
@@ -115,7 +125,11 @@ impl Spins {
 
     pub fn release(&mut self, world: &mut World) -> Quiet {
         let mut any = false;
-        for (task, spinner) in world.task_ids().zip(&mut self.spinners).filter(|(_, spinner)| spinner.held) {
+        for (task, spinner) in world
+            .task_ids()
+            .zip(&mut self.spinners)
+            .filter(|(_, spinner)| spinner.held)
+        {
             (spinner.held, spinner.just_released) = (false, true);
             any |= world.is_enabled(task);
         }
@@ -129,23 +143,35 @@ impl Spins {
 
     /// Looks at the end of a schedule that reached the step limit. Says whether it found a new wait.
     pub fn learn(&mut self, world: &World) -> bool {
-        let idle = world.log.events.iter().rev().take_while(|event| event.task == world.current && !event.changed);
+        let idle = world
+            .log
+            .events
+            .iter()
+            .rev()
+            .take_while(|event| event.task == world.current && !event.changed);
         let mut steps: Vec<_> = idle.map(|event| (event.op, event.seen)).collect();
         steps.reverse();
-        let Some(length) = repeated_round(&steps, &world[world.current].op) else { return false };
+        let Some(length) = repeated_round(&steps, &world[world.current].op) else {
+            return false;
+        };
         if steps.len() < world.log.events.len() / 2 {
             return false;
         }
         // A task is held where it has the fewest locks, so that it keeps nobody out.
         let mut locks = 0;
-        let round = world.log.events[world.log.events.len() - length..].iter().map(|event| {
-            let before = locks;
-            if !matches!(event.op.kind, OpKind::Park | OpKind::Unpark) {
-                locks += i64::from(event.after) - i64::from(event.before);
-            }
-            (before, world.op_key(&event.op))
-        });
-        let head = round.min().map(|(_, key)| key).filter(|head| !self.heads.contains(head));
+        let round = world.log.events[world.log.events.len() - length..]
+            .iter()
+            .map(|event| {
+                let before = locks;
+                if !matches!(event.op.kind, OpKind::Park | OpKind::Unpark) {
+                    locks += i64::from(event.after) - i64::from(event.before);
+                }
+                (before, world.op_key(&event.op))
+            });
+        let head = round
+            .min()
+            .map(|(_, key)| key)
+            .filter(|head| !self.heads.contains(head));
         self.heads.extend(head);
         head.is_some()
     }

@@ -66,7 +66,11 @@ impl Tree {
     #[inline]
     pub fn prepend(&mut self, plan: Plan, children: Branches, siblings: Branches) -> Branches {
         self.leaves += u64::from(children.is_empty());
-        let branch = Branch { plan, children, siblings };
+        let branch = Branch {
+            plan,
+            children,
+            siblings,
+        };
         if let Some(list) = self.free.pop() {
             self.branches[list.0 as usize - 1] = branch;
             return list;
@@ -98,7 +102,11 @@ impl Tree {
                 self.pop(list);
                 let mut doomed = vec![branch.children];
                 while let Some(below) = doomed.pop() {
-                    doomed.extend(self.pop(below).into_iter().flat_map(|gone| [gone.children, gone.siblings]));
+                    doomed.extend(
+                        self.pop(below)
+                            .into_iter()
+                            .flat_map(|gone| [gone.children, gone.siblings]),
+                    );
                 }
             }
             list = branch.siblings;

@@ -34,19 +34,23 @@ impl Ballast {
             }
         }
         let begin = || {
-            let mut ballast = Self(ManuallyDrop::new(Coroutine::new(|yielder: &Yielder<(), ()>, ()| {
-                loop {
-                    drop(catch_unwind(AssertUnwindSafe(|| {
-                        let _pause = Pause(yielder);
-                        resume_unwind(Box::new(()))
-                    })));
-                    yielder.suspend(());
-                }
-            })));
+            let mut ballast = Self(ManuallyDrop::new(Coroutine::new(
+                |yielder: &Yielder<(), ()>, ()| {
+                    loop {
+                        drop(catch_unwind(AssertUnwindSafe(|| {
+                            let _pause = Pause(yielder);
+                            resume_unwind(Box::new(()))
+                        })));
+                        yielder.suspend(());
+                    }
+                },
+            )));
             ballast.flip();
             ballast
         };
-        thread::spawn(begin).join().expect("a ballast keeps its panic to itself")
+        thread::spawn(begin)
+            .join()
+            .expect("a ballast keeps its panic to itself")
     }
 
     /// Catches its panic if it is in one, and otherwise starts one.

@@ -95,8 +95,14 @@ impl Context {
 
     /// The scheduler. Borrowing `State` for as long keeps the reference unique.
     #[inline(always)]
-    pub(super) fn scheduler<'a>(&self, state: &'a mut State) -> (&'a mut dyn Scheduler, &'a mut State) {
-        let mut scheduler = self.scheduler.get().expect("steps are taken inside `enter`");
+    pub(super) fn scheduler<'a>(
+        &self,
+        state: &'a mut State,
+    ) -> (&'a mut dyn Scheduler, &'a mut State) {
+        let mut scheduler = self
+            .scheduler
+            .get()
+            .expect("steps are taken inside `enter`");
         // SAFETY: `enter` holds the only other reference and does not use it.
         (unsafe { scheduler.as_mut() }, state)
     }

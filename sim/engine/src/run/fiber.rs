@@ -72,7 +72,10 @@ impl Fiber {
                 link.suspend(Handoff::Done);
             }
         });
-        Ok(Box::new(Self { coroutine, guard: limit..limit + Self::GUARD_SIZE }))
+        Ok(Box::new(Self {
+            coroutine,
+            guard: limit..limit + Self::GUARD_SIZE,
+        }))
     }
 
     #[inline(always)]

@@ -61,7 +61,10 @@ impl Monitor {
     pub fn moves(&self) -> Vec<Move> {
         let length = self.length.load(Acquire);
         let cells = self.cells.lock().unwrap_or_else(PoisonError::into_inner);
-        cells[..length].iter().map(|cell| Move::decode(cell.load(Relaxed))).collect()
+        cells[..length]
+            .iter()
+            .map(|cell| Move::decode(cell.load(Relaxed)))
+            .collect()
     }
 }
 
@@ -74,7 +77,11 @@ pub(super) struct Tape {
 
 impl Tape {
     pub fn new(monitor: Arc<Monitor>) -> Self {
-        Self { monitor, cells: Arc::default(), length: 0 }
+        Self {
+            monitor,
+            cells: Arc::default(),
+            length: 0,
+        }
     }
 
     pub fn rewind(&mut self) {
@@ -94,8 +101,18 @@ impl Tape {
 
     #[cold]
     fn grow(&mut self) {
-        let old = |index| self.cells.get(index).map_or(0, |cell: &AtomicU32| cell.load(Relaxed));
-        self.cells = (0..(2 * self.length).max(256)).map(|index| AtomicU32::new(old(index))).collect();
-        *self.monitor.cells.lock().unwrap_or_else(PoisonError::into_inner) = self.cells.clone();
+        let old = |index| {
+            self.cells
+                .get(index)
+                .map_or(0, |cell: &AtomicU32| cell.load(Relaxed))
+        };
+        self.cells = (0..(2 * self.length).max(256))
+            .map(|index| AtomicU32::new(old(index)))
+            .collect();
+        *self
+            .monitor
+            .cells
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = self.cells.clone();
     }
 }

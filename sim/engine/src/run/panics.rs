@@ -13,14 +13,20 @@ use crate::world::Panic;
 pub(super) struct Abandoned;
 
 /// What std says just before it aborts the process.
-const FATAL: [&str; 2] = ["panic in a destructor during cleanup", "panic in a function that cannot unwind"];
+const FATAL: [&str; 2] = [
+    "panic in a destructor during cleanup",
+    "panic in a function that cannot unwind",
+];
 
 pub(super) fn install_hook() {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
         let outside = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if Context::current().and_then(|context| record(context, info)).is_none() {
+            if Context::current()
+                .and_then(|context| record(context, info))
+                .is_none()
+            {
                 outside(info);
             }
         }));
@@ -50,7 +56,12 @@ fn record(context: &Context, info: &PanicHookInfo<'_>) -> Option<()> {
             let place = info.location().map(Place::from);
             // A panic during the unwinding of an abandoned schedule comes after its last step.
             let steps = steps + u32::from(state.world.abandoned);
-            state.world[task].panic = Some(Box::new(Panic { task, message: message.to_owned(), place, steps }));
+            state.world[task].panic = Some(Box::new(Panic {
+                task,
+                message: message.to_owned(),
+                place,
+                steps,
+            }));
         }
     }
     Some(())

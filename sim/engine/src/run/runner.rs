@@ -91,7 +91,10 @@ pub(crate) struct Runner {
     monitor: Arc<Monitor>,
     /// The fiber of each task that has started and not finished.
     fibers: Vec<Option<Box<Fiber>>>,
-    #[expect(clippy::vec_box, reason = "fibers move between the two lists at every start and end")]
+    #[expect(
+        clippy::vec_box,
+        reason = "fibers move between the two lists at every start and end"
+    )]
     idle: Vec<Box<Fiber>>,
 }
 
@@ -128,14 +131,24 @@ impl Runner {
         self.monitor.label.store(label, Relaxed);
     }
 
-    pub fn run(&mut self, scheduler: &mut (dyn Scheduler + 'static), conditions: Conditions, detail: Detail) -> Ending {
+    pub fn run(
+        &mut self,
+        scheduler: &mut (dyn Scheduler + 'static),
+        conditions: Conditions,
+        detail: Detail,
+    ) -> Ending {
         let setup = self.setup.clone();
         let state = self.context.state_mut();
         state.world.reset(conditions, detail);
         state.tape.rewind();
         state.wakes.clear();
         state.step_limit = setup.max_steps;
-        state.world.add_task("main".into(), 0, setup.origin, Box::new(move || (setup.body)()));
+        state.world.add_task(
+            "main".into(),
+            0,
+            setup.origin,
+            Box::new(move || (setup.body)()),
+        );
         let detour = state.always_detours();
         self.context.detour.set(detour);
         self.pending.clear();
@@ -158,7 +171,11 @@ impl Runner {
             }
         });
         self.monitor.phase.store(phase + 2, Relaxed);
-        self.context.state_mut().ending.take().unwrap_or(Ending::Finished)
+        self.context
+            .state_mut()
+            .ending
+            .take()
+            .unwrap_or(Ending::Finished)
     }
 }
 
@@ -173,13 +190,19 @@ struct Crew<'a> {
 }
 
 impl Crew<'_> {
+    fn task_ids(&self) -> impl DoubleEndedIterator<Item = TaskId> + use<> {
+        self.context.state().world.task_ids()
+    }
+
     fn follow_scheduler(&mut self) {
         let context = self.context;
         let mut next = context.decide(&mut context.state());
         while let Some(task) = next {
             next = match self.resume(task) {
                 Handoff::Switch(next) => next,
-                Handoff::Done if context.state().world.alive > 0 => context.decide(&mut context.state()),
+                Handoff::Done if context.state().world.alive > 0 => {
+                    context.decide(&mut context.state())
+                }
                 Handoff::Done | Handoff::Lost => None,
             };
         }
@@ -208,7 +231,11 @@ impl Crew<'_> {
         if self.fibers.len() <= task.index() {
             self.fibers.resize_with(task.index() + 1, || None);
         }
-        match self.idle.pop().map_or_else(|| Fiber::new(self.stack_size), Ok) {
+        match self
+            .idle
+            .pop()
+            .map_or_else(|| Fiber::new(self.stack_size), Ok)
+        {
             Ok(fiber) => Some(self.fibers[task.index()].insert(fiber)),
             Err(error) => {
                 self.context.state().end(Ending::NoStack(error.to_string()));
@@ -234,11 +261,21 @@ impl Crew<'_> {
     fn abandon(&mut self, pending: &mut Vec<Pending>) {
         let mut state = self.context.state();
         let body_returned = state.world[TaskId::MAIN].status == Status::Finished;
-        state.end(if body_returned { Ending::Leak } else { Ending::Deadlock });
+        state.end(if body_returned {
+            Ending::Leak
+        } else {
+            Ending::Deadlock
+        });
         state.step_limit = 0;
         let world = &mut state.world;
-        let unfinished = world.task_ids().filter(|&task| world[task].status != Status::Finished);
-        pending.extend(unfinished.map(|task| Pending { task, op: world[task].op, enabled: world.is_enabled(task) }));
+        let unfinished = world
+            .task_ids()
+            .filter(|&task| world[task].status != Status::Finished);
+        pending.extend(unfinished.map(|task| Pending {
+            task,
+            op: world[task].op,
+            enabled: world.is_enabled(task),
+        }));
         let (steps, detail) = (world.steps, world.detail);
         world.abandoned = true;
         world.detail = Detail::Choices;
@@ -248,7 +285,7 @@ impl Crew<'_> {
         let mut turns = UNWINDING_STEPS + 16 * pending.len();
         while turns > 0 {
             let before = turns;
-            for task in { self.context.state().world.task_ids() }.rev() {
+            for task in self.task_ids().rev() {
                 while turns > 0 && self.grant_turn(task, steps) {
                     turns -= 1;
                     // One that yields is waiting for another, so it goes to the back.
@@ -269,10 +306,14 @@ impl Crew<'_> {
             }
         }
 
-        for task in { self.context.state().world.task_ids() } {
+        for task in self.task_ids() {
             let mut state = self.context.state();
             if state.world[task].status != Status::Finished {
-                if let Some(panic) = state.world[task].panic.take().filter(|_| state.world[task].unwinding) {
+                if let Some(panic) = state.world[task]
+                    .panic
+                    .take()
+                    .filter(|_| state.world[task].unwinding)
+                {
                     state.end(Ending::Panicked(panic));
                 }
                 drop(state);

@@ -89,7 +89,13 @@ mod unix {
         }
         if let Some(earlier) = EARLIER.get() {
             // SAFETY: the action came from the kernel. Returning repeats the fault under it.
-            unsafe { libc::sigaction(signal, &earlier[usize::from(signal == FAULTS[1])], ptr::null_mut()) };
+            unsafe {
+                libc::sigaction(
+                    signal,
+                    &earlier[usize::from(signal == FAULTS[1])],
+                    ptr::null_mut(),
+                )
+            };
         }
     }
 }

@@ -32,7 +32,9 @@ impl State {
         match (&self.ending, &ending) {
             (None, _) => self.ending = Some(ending),
             // A panic that was already unwinding is the cause of whatever ended the schedule.
-            (Some(first), Ending::Panicked(panic)) if first.may_follow_from(panic, self.world.steps) => {
+            (Some(first), Ending::Panicked(panic))
+                if first.may_follow_from(panic, self.world.steps) =>
+            {
                 self.ending = Some(ending);
             }
             _ => {}
@@ -54,7 +56,12 @@ impl Context {
 
     /// Takes a step that waits, if the task is armed, until it is resumed or until `deadline`.
     #[inline(always)]
-    pub fn wait<'a>(&'a self, mut state: RefMut<'a, State>, op: Op, deadline: Option<u64>) -> RefMut<'a, State> {
+    pub fn wait<'a>(
+        &'a self,
+        mut state: RefMut<'a, State>,
+        op: Op,
+        deadline: Option<u64>,
+    ) -> RefMut<'a, State> {
         let detour = self.detour.get();
         if detour {
             drop(state);
@@ -62,7 +69,11 @@ impl Context {
             state = self.state();
         }
         let timer = state.world.block(deadline);
-        let mut state = if detour { self.take_watched(state, op) } else { self.take(state, op) };
+        let mut state = if detour {
+            self.take_watched(state, op)
+        } else {
+            self.take(state, op)
+        };
         if let Some(timer) = timer {
             state.world.clock.cancel(timer);
         }
@@ -229,10 +240,18 @@ impl Context {
         let mut state = self.state();
         let steps = state.world.steps;
         // `resume_unwind` skips the hook, so its record may be missing or of an older panic.
-        let recorded = state.world[task].panic.take().filter(|seen| message.is_none_or(|text| text == seen.message));
+        let recorded = state.world[task]
+            .panic
+            .take()
+            .filter(|seen| message.is_none_or(|text| text == seen.message));
         let panic = recorded.unwrap_or_else(|| {
             let message = message.unwrap_or("a panic with no message").to_owned();
-            Box::new(Panic { task, message, place: None, steps: steps + u32::from(state.world.abandoned) })
+            Box::new(Panic {
+                task,
+                message,
+                place: None,
+                steps: steps + u32::from(state.world.abandoned),
+            })
         });
         state.end(Ending::Panicked(panic));
         state.step_limit = 0;

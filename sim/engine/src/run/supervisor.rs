@@ -38,13 +38,24 @@ impl Watch {
     fn check(&mut self, setup: &Setup) -> Option<Stuck> {
         let pulse = self.monitor.pulse();
         let in_schedule = pulse.0 % 2 == 1;
-        self.still_for = if in_schedule && pulse == self.pulse { self.still_for + TICK } else { Duration::ZERO };
+        self.still_for = if in_schedule && pulse == self.pulse {
+            self.still_for + TICK
+        } else {
+            Duration::ZERO
+        };
         self.pulse = pulse;
         let overflowed = self.monitor.overflowed.load(Acquire);
-        (overflowed || setup.watchdog.is_some_and(|patience| self.still_for > patience)).then(|| Stuck {
+        (overflowed
+            || setup
+                .watchdog
+                .is_some_and(|patience| self.still_for > patience))
+        .then(|| Stuck {
             overflowed,
             moves: self.monitor.moves(),
-            conditions: Conditions { entropy: self.monitor.entropy.load(Relaxed), ..setup.conditions },
+            conditions: Conditions {
+                entropy: self.monitor.entropy.load(Relaxed),
+                ..setup.conditions
+            },
             label: self.monitor.label.load(Relaxed),
         })
     }
@@ -69,7 +80,11 @@ pub(crate) fn supervise_all<T: Send + 'static>(
     let mut watches = Vec::new();
     for (index, job) in jobs.into_iter().enumerate() {
         let monitor = Arc::new(Monitor::default());
-        watches.push(Watch { monitor: monitor.clone(), pulse: (0, 0), still_for: Duration::ZERO });
+        watches.push(Watch {
+            monitor: monitor.clone(),
+            pulse: (0, 0),
+            still_for: Duration::ZERO,
+        });
         let (setup, report) = (setup.clone(), report.clone());
         let work = move || {
             let mut runner = Runner::new(setup, monitor.clone());
@@ -78,7 +93,10 @@ pub(crate) fn supervise_all<T: Send + 'static>(
             // Nobody listens to a worker that was given up.
             let _ = report.send((index, result));
         };
-        thread::Builder::new().name("racelaw".into()).spawn(work).expect("the operating system refused a thread");
+        thread::Builder::new()
+            .name("racelaw".into())
+            .spawn(work)
+            .expect("the operating system refused a thread");
     }
     drop(report);
 
@@ -86,9 +104,15 @@ pub(crate) fn supervise_all<T: Send + 'static>(
     while results.iter().any(Option::is_none) {
         match reports.recv_timeout(TICK) {
             Ok((index, result)) => drop(results[index].get_or_insert(Ok(result))),
-            Err(RecvTimeoutError::Disconnected) => panic!("a racelaw worker crashed; this is a bug in racelaw"),
+            Err(RecvTimeoutError::Disconnected) => {
+                panic!("a racelaw worker crashed; this is a bug in racelaw")
+            }
             Err(RecvTimeoutError::Timeout) => {
-                for (watch, result) in watches.iter_mut().zip(&mut results).filter(|(_, result)| result.is_none()) {
+                for (watch, result) in watches
+                    .iter_mut()
+                    .zip(&mut results)
+                    .filter(|(_, result)| result.is_none())
+                {
                     *result = watch.check(setup).inspect(&on_stuck).map(Err);
                 }
             }

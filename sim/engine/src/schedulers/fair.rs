@@ -39,7 +39,12 @@ pub(crate) struct Dice {
 impl Dice {
     /// Injects nothing, and follows the policy for `patience` steps.
     pub fn fixed(patience: u32) -> Self {
-        Self { rng: Rng::new(0, 0), fault_odds: usize::MAX, stall_odds: usize::MAX, patience }
+        Self {
+            rng: Rng::new(0, 0),
+            fault_odds: usize::MAX,
+            stall_odds: usize::MAX,
+            patience,
+        }
     }
 }
 
@@ -74,14 +79,17 @@ impl<P: Policy> Fair<P> {
         if world.steps >= self.window_ends {
             let (now, then) = (world.activity, self.activity);
             // Polling data under a lock looks like work, unless the loop also yields.
-            let idle = now.changes == then.changes && (now.lock_writes == then.lock_writes || now.yields != then.yields);
+            let idle = now.changes == then.changes
+                && (now.lock_writes == then.lock_writes || now.yields != then.yields);
             self.idle_windows = if idle { self.idle_windows + 1 } else { 0 };
             self.activity = now;
             let stuck = self.idle_windows >= 2 && world.can_advance();
             if stuck {
                 self.window = WINDOW_WHILE_SPINNING;
             }
-            let window = self.window.max(world.alive.saturating_mul(8 * LONGEST_TURN as u32));
+            let window = self
+                .window
+                .max(world.alive.saturating_mul(8 * LONGEST_TURN as u32));
             self.window_ends = world.steps.saturating_add(window);
             if stuck {
                 return Pick::Idle;
@@ -120,6 +128,10 @@ impl<P: Policy> Scheduler for Fair<P> {
             OpKind::Stall => self.dice.stall_odds,
             _ => return rng.below(ways as usize) as u32,
         };
-        if rng.one_in(odds) { 1 + rng.below(ways as usize - 1) as u32 } else { 0 }
+        if rng.one_in(odds) {
+            1 + rng.below(ways as usize - 1) as u32
+        } else {
+            0
+        }
     }
 }

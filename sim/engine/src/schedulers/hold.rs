@@ -62,7 +62,10 @@ impl Window {
     }
 
     fn some_task(&self, rng: &mut Rng) -> Option<u64> {
-        self.counts.keys().nth(rng.below(self.counts.len())).copied()
+        self.counts
+            .keys()
+            .nth(rng.below(self.counts.len()))
+            .copied()
     }
 }
 
@@ -74,8 +77,16 @@ impl Hold {
         let chosen = &mut Rc::make_mut(profile).windows[window];
         chosen.times_held += 1;
         let trap = match chosen.times_held {
-            1 => Trap { window, only: None, passage: Passage::First },
-            2 => Trap { window, only: chosen.some_task(rng), passage: Passage::Last },
+            1 => Trap {
+                window,
+                only: None,
+                passage: Passage::First,
+            },
+            2 => Trap {
+                window,
+                only: chosen.some_task(rng),
+                passage: Passage::Last,
+            },
             _ => return Self::at_random(profile, rng),
         };
         Some(Self::new(profile, [Some(trap), None], None))
@@ -87,11 +98,23 @@ impl Hold {
         let both = rng.one_in(2);
         let mut trap = || {
             let window = rng.below(profile.windows.len());
-            let only = profile.windows.get(window)?.some_task(rng).filter(|_| rng.one_in(2));
+            let only = profile
+                .windows
+                .get(window)?
+                .some_task(rng)
+                .filter(|_| rng.one_in(2));
             let share = Passage::Share(rng.next() as u32);
-            Some(Trap { window, only, passage: [Passage::First, Passage::Last, share, share][rng.below(4)] })
+            Some(Trap {
+                window,
+                only,
+                passage: [Passage::First, Passage::Last, share, share][rng.below(4)],
+            })
         };
-        Some(Self::new(profile, [Some(trap()?), trap().filter(|_| both)], jitter))
+        Some(Self::new(
+            profile,
+            [Some(trap()?), trap().filter(|_| both)],
+            jitter,
+        ))
     }
 
     fn new(profile: &Rc<Profile>, traps: [Option<Trap>; 2], jitter: Option<usize>) -> Self {
@@ -111,16 +134,27 @@ impl Hold {
         for task in world.task_ids().skip(self.runners.len()) {
             let lineage = world[task].lineage;
             let countdown = self.traps.map(|trap| {
-                let Some(trap) = trap.filter(|trap| trap.only.is_none_or(|only| only == lineage)) else { return 0 };
-                match (self.profile.windows[trap.window].counts.get(&lineage), trap.passage) {
+                let Some(trap) = trap.filter(|trap| trap.only.is_none_or(|only| only == lineage))
+                else {
+                    return 0;
+                };
+                match (
+                    self.profile.windows[trap.window].counts.get(&lineage),
+                    trap.passage,
+                ) {
                     (None, _) => 0,
                     (Some(_), Passage::First) => 1,
                     (Some(&count), Passage::Last) => count,
-                    (Some(&count), Passage::Share(share)) => 1 + ((u64::from(count) * u64::from(share)) >> 32) as u32,
+                    (Some(&count), Passage::Share(share)) => {
+                        1 + ((u64::from(count) * u64::from(share)) >> 32) as u32
+                    }
                 }
             });
-            *entry(&mut self.runners, task, Runner::default) =
-                Runner { priority: rng.next() as u32, countdown, ..Runner::default() };
+            *entry(&mut self.runners, task, Runner::default) = Runner {
+                priority: rng.next() as u32,
+                countdown,
+                ..Runner::default()
+            };
         }
     }
 
@@ -134,7 +168,9 @@ impl Hold {
         let key = world.op_key(op);
         let window = window_key(&mut runner.previous, op, key);
         for (trap, countdown) in self.traps.iter().zip(&mut runner.countdown) {
-            if *countdown > 0 && trap.is_some_and(|trap| self.profile.windows[trap.window].key == window) {
+            if *countdown > 0
+                && trap.is_some_and(|trap| self.profile.windows[trap.window].key == window)
+            {
                 *countdown -= 1;
                 runner.held |= *countdown == 0;
             }
@@ -167,9 +203,17 @@ impl Policy for Hold {
         let impatient = self.yields > YIELDS_BEFORE_RELEASE;
         let urgency = |&task: &TaskId| {
             let runner = &self.runners[task.index()];
-            (runner.countdown.map(|left| left > 0 && !impatient), runner.priority)
+            (
+                runner.countdown.map(|left| left > 0 && !impatient),
+                runner.priority,
+            )
         };
-        let free = self.enabled.iter().copied().filter(|task| !self.runners[task.index()].held).max_by_key(urgency);
+        let free = self
+            .enabled
+            .iter()
+            .copied()
+            .filter(|task| !self.runners[task.index()].held)
+            .max_by_key(urgency);
         if free.is_some() && !impatient {
             return free;
         }

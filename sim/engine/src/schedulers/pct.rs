@@ -23,7 +23,8 @@ pub(crate) struct Pct {
 impl Pct {
     pub fn new(profile: &Rc<Profile>, rng: &mut Rng) -> Self {
         let count = 1 + rng.below(MOST_CHANGE_POINTS);
-        let point = |index| (index < count).then(|| 1 + rng.below(profile.contended_steps as usize) as u32);
+        let point =
+            |index| (index < count).then(|| 1 + rng.below(profile.contended_steps as usize) as u32);
         Self {
             profile: profile.clone(),
             change_points: std::array::from_fn(point),
@@ -41,12 +42,19 @@ impl Policy for Pct {
             return Some(world.current);
         }
         world.list_enabled(&mut self.enabled);
-        let mut priority = |task| *entry(&mut self.priorities, task, || i64::from(rng.next() as u32));
-        let task = self.enabled.iter().copied().max_by_key(|&task| priority(task))?;
+        let mut priority =
+            |task| *entry(&mut self.priorities, task, || i64::from(rng.next() as u32));
+        let task = self
+            .enabled
+            .iter()
+            .copied()
+            .max_by_key(|&task| priority(task))?;
         let op = &world[task].op;
         let contended = self.profile.contended.keys.contains(world.op_key(op));
         self.contended_steps += u32::from(contended);
-        if op.kind == OpKind::Yield || contended && self.change_points.contains(&Some(self.contended_steps)) {
+        if op.kind == OpKind::Yield
+            || contended && self.change_points.contains(&Some(self.contended_steps))
+        {
             self.lowest -= 1;
             self.priorities[task.index()] = self.lowest;
         }

@@ -16,7 +16,11 @@ pub(crate) struct Pos {
 
 impl Pos {
     pub fn new(profile: &Rc<Profile>) -> Self {
-        Self { profile: profile.clone(), priorities: Vec::new(), enabled: Vec::new() }
+        Self {
+            profile: profile.clone(),
+            priorities: Vec::new(),
+            enabled: Vec::new(),
+        }
     }
 }
 
@@ -27,7 +31,11 @@ impl Policy for Pos {
         }
         world.list_enabled(&mut self.enabled);
         let mut priority = |task| *entry(&mut self.priorities, task, || rng.next());
-        let chosen = self.enabled.iter().copied().max_by_key(|&task| priority(task))?;
+        let chosen = self
+            .enabled
+            .iter()
+            .copied()
+            .max_by_key(|&task| priority(task))?;
         for &task in &self.enabled {
             if task == chosen || world[task].op.conflicts(&world[chosen].op) {
                 self.priorities[task.index()] = rng.next();

@@ -59,7 +59,8 @@ pub(crate) struct Profile {
     window_numbers: BTreeMap<u64, usize>,
     pub(super) contended_steps: u32,
     pub most_tasks: usize,
-    longest: u32,
+    /// The length of the first schedule. Later ones may be long because they starve a task.
+    usual_length: u32,
     fault_points: u32,
     stall_points: u32,
 }
@@ -94,7 +95,9 @@ impl Profile {
     /// Whether a switch just before this operation can matter.
     #[inline(always)]
     pub(super) fn matters(&self, op: &Op, key: u64) -> bool {
-        self.contended.keys.contains(key) || op.kind == OpKind::Yield || !(op.kind.is_glue() || self.seen.contains(key))
+        self.contended.keys.contains(key)
+            || op.kind == OpKind::Yield
+            || !(op.kind.is_glue() || self.seen.contains(key))
     }
 
     /// Whether the running task can simply go on.
@@ -105,14 +108,23 @@ impl Profile {
     }
 
     /// Chances that spread a schedule's faults over the whole of it.
-    pub fn dice(&self, mut rng: Rng) -> Dice {
+    pub fn dice(&self, mut rng: Rng, max_steps: u32) -> Dice {
         let mut odds = |points: u32| match points {
             0 => 4,
             _ if rng.one_in(2) => points as usize + 1,
             _ => 2 << rng.below(points.ilog2() as usize + 2),
         };
         let (fault_odds, stall_odds) = (odds(self.fault_points), odds(self.stall_points));
-        Dice { rng, fault_odds, stall_odds, patience: self.longest.saturating_mul(2).saturating_add(4096) }
+        Dice {
+            rng,
+            fault_odds,
+            stall_odds,
+            patience: self
+                .usual_length
+                .saturating_mul(2)
+                .saturating_add(1024)
+                .min(max_steps / 2),
+        }
     }
 
     /// Learns from the log of the schedule just run.
@@ -137,7 +149,12 @@ impl Profile {
             self.contended.keys.insert(key);
             self.groups.entry(origin).or_default().keys.insert(key);
             let number = *self.window_numbers.entry(window).or_insert_with(|| {
-                self.windows.push(Window { key: window, counts: BTreeMap::new(), midway: false, times_held: 0 });
+                self.windows.push(Window {
+                    key: window,
+                    counts: BTreeMap::new(),
+                    midway: false,
+                    times_held: 0,
+                });
                 self.windows.len() - 1
             });
             self.windows[number].midway |= totals[task.index()] > 0;
@@ -149,7 +166,11 @@ impl Profile {
             raise(&mut self.contended.counts, task.lineage, total);
         }
         for ((origin, task), count) in in_groups {
-            raise(&mut self.groups.entry(origin).or_default().counts, world[task].lineage, count);
+            raise(
+                &mut self.groups.entry(origin).or_default().counts,
+                world[task].lineage,
+                count,
+            );
         }
         for ((number, task), count) in in_windows {
             raise(&mut self.windows[number].counts, world[task].lineage, count);
@@ -159,20 +180,31 @@ impl Profile {
         self.stall_points = self.stall_points.max(points(OpKind::Stall));
         self.contended_steps = self.contended_steps.max(totals.iter().sum());
         self.most_tasks = self.most_tasks.max(world.tasks.len());
-        self.longest = self.longest.max(world.steps);
+        if self.usual_length == 0 {
+            self.usual_length = world.steps;
+        }
     }
 }
 
 fn uses_of_objects(world: &World) -> Vec<Use> {
     let mut uses = vec![Use::default(); world.objects.len()];
-    for event in world.log.events.iter().filter(|event| !event.alone && event.op.kind.access() != Access::Local) {
+    for event in world
+        .log
+        .events
+        .iter()
+        .filter(|event| !event.alone && event.op.kind.access() != Access::Local)
+    {
         let (used, kind) = (&mut uses[event.op.object.index()], event.op.kind);
         used.shared |= *used.first.get_or_insert(event.task) != event.task;
         used.accesses |= 1 << kind.access() as u8;
         used.rivals |= kind.access().rivals();
         used.probed |= matches!(
             kind,
-            OpKind::TryLock | OpKind::TryReadLock | OpKind::TryReceive | OpKind::TrySend | OpKind::IsFinished
+            OpKind::TryLock
+                | OpKind::TryReadLock
+                | OpKind::TryReceive
+                | OpKind::TrySend
+                | OpKind::IsFinished
         );
     }
     uses

@@ -11,7 +11,9 @@ use crate::world::World;
 /// Whether picking any task but the running one would be a preemption.
 #[inline]
 pub(crate) fn would_preempt(world: &World) -> bool {
-    world.steps > 0 && world.is_enabled(world.current) && !world[world.current].op.kind.is_voluntary()
+    world.steps > 0
+        && world.is_enabled(world.current)
+        && !world[world.current].op.kind.is_voluntary()
 }
 
 /// The default: a task runs until it waits or yields, and then the next one does.
@@ -20,7 +22,10 @@ pub(crate) fn default_task(world: &World) -> Option<TaskId> {
         return Some(world.current);
     }
     let next = world.current.0 + 1;
-    (next..world.tasks.len() as u32).chain(0..next).map(TaskId).find(|&task| world.is_enabled(task))
+    (next..world.tasks.len() as u32)
+        .chain(0..next)
+        .map(TaskId)
+        .find(|&task| world.is_enabled(task))
 }
 
 /// Makes exactly these moves. It halts when they run out, or when one cannot be made.
@@ -63,12 +68,20 @@ pub(crate) struct Guided {
 impl Guided {
     pub fn new(departures: Vec<(u32, Move)>, length: u32) -> Self {
         let rest = Fair::new(Walk, Dice::fixed(u32::MAX));
-        Self { departures: departures.into_iter().peekable(), length, made: 0, rest, refused_at: None }
+        Self {
+            departures: departures.into_iter().peekable(),
+            length,
+            made: 0,
+            rest,
+            refused_at: None,
+        }
     }
 
     fn next_departure(&mut self) -> Option<Move> {
         self.made += 1;
-        self.departures.next_if(|&(index, _)| index + 1 == self.made).map(|(_, departure)| departure)
+        self.departures
+            .next_if(|&(index, _)| index + 1 == self.made)
+            .map(|(_, departure)| departure)
     }
 }
 
@@ -113,7 +126,14 @@ pub(crate) struct Recorder<S> {
 
 impl<S> Recorder<S> {
     pub fn new(inner: S, length: u32, stop_short: bool) -> Self {
-        Self { inner, length, stop_short, made: 0, departures: Vec::new(), preemptions: Vec::new() }
+        Self {
+            inner,
+            length,
+            stop_short,
+            made: 0,
+            departures: Vec::new(),
+            preemptions: Vec::new(),
+        }
     }
 
     fn record(&mut self, made: Move, default: Move) {
@@ -139,7 +159,11 @@ impl<S: Scheduler> Scheduler for Recorder<S> {
             self.preemptions.push((world.steps, world.current));
         }
         self.record(made, default_task(world).map_or(Move::Advance, Move::Task));
-        if self.stop_short && self.made == self.length { Pick::Halt } else { pick }
+        if self.stop_short && self.made == self.length {
+            Pick::Halt
+        } else {
+            pick
+        }
     }
 
     fn choose(&mut self, world: &World, ways: u32) -> u32 {

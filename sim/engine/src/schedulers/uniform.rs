@@ -19,8 +19,17 @@ pub(crate) struct Uniform {
 
 impl Uniform {
     pub fn new(profile: &Rc<Profile>, rng: &mut Rng) -> Self {
-        let origin = profile.groups.keys().nth(rng.below(2 * profile.groups.len())).copied();
-        Self { profile: profile.clone(), origin, steps_left: Vec::new(), enabled: Vec::new() }
+        let origin = profile
+            .groups
+            .keys()
+            .nth(rng.below(2 * profile.groups.len()))
+            .copied();
+        Self {
+            profile: profile.clone(),
+            origin,
+            steps_left: Vec::new(),
+            enabled: Vec::new(),
+        }
     }
 }
 
@@ -29,7 +38,9 @@ impl Policy for Uniform {
         if self.profile.lets_pass(world) {
             return Some(world.current);
         }
-        let group = self.origin.map_or(&self.profile.contended, |origin| &self.profile.groups[&origin]);
+        let group = self.origin.map_or(&self.profile.contended, |origin| {
+            &self.profile.groups[&origin]
+        });
         let counts = |task: TaskId| {
             let op = &world[task].op;
             group.keys.contains(world.op_key(op)) || op.kind == OpKind::Yield
@@ -41,16 +52,21 @@ impl Policy for Uniform {
         }
         let mut weight = |task: TaskId| {
             let expected = || group.counts.get(&world[task].lineage).copied().unwrap_or(0);
-            (*entry(&mut self.steps_left, task, || None).get_or_insert_with(expected)).max(1) as usize
+            (*entry(&mut self.steps_left, task, || None).get_or_insert_with(expected)).max(1)
+                as usize
         };
         let mut draw = rng.below(self.enabled.iter().map(|&task| weight(task)).sum());
-        let chosen = self.enabled.iter().copied().find(|&task| match draw.checked_sub(weight(task)) {
-            Some(rest) => {
-                draw = rest;
-                false
-            }
-            None => true,
-        })?;
+        let chosen =
+            self.enabled
+                .iter()
+                .copied()
+                .find(|&task| match draw.checked_sub(weight(task)) {
+                    Some(rest) => {
+                        draw = rest;
+                        false
+                    }
+                    None => true,
+                })?;
         let left = &mut self.steps_left[chosen.index()];
         *left = left.map(|steps| steps.saturating_sub(1));
         Some(chosen)

@@ -22,10 +22,14 @@ impl Search {
         }
 
         let marked = self.samples.sketch.hashes();
-        let (capacity, trial) = (self.budget - self.samples.runs, (self.budget / PARTS).max(FIRST_SAMPLES));
+        let (capacity, trial) = (
+            self.budget - self.samples.runs,
+            (self.budget / PARTS).max(FIRST_SAMPLES),
+        );
         let mut recaptured = 0;
         self.prove(move |prover: &Prover, order| {
-            recaptured += u64::from(order.is_some_and(|order| marked.binary_search(&order).is_ok()));
+            recaptured +=
+                u64::from(order.is_some_and(|order| marked.binary_search(&order).is_ok()));
             // The estimate leans towards going on, since the marked orders are not evenly spread.
             let expected = prover.orders.saturating_mul(marked.len() as u64) / (2 * recaptured + 2);
             (prover.runs < trial || expected <= capacity)
@@ -34,7 +38,9 @@ impl Search {
         })?;
 
         match &self.prover {
-            Some(prover) if prover.progress == Progress::Complete && prover.doubt.is_none() => Ok(()),
+            Some(prover) if prover.progress == Progress::Complete && prover.doubt.is_none() => {
+                Ok(())
+            }
             _ => self.sample(self.budget),
         }
     }

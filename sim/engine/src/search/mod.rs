@@ -76,11 +76,15 @@ impl Search {
     /// Samples until `total` schedules have been sampled, or the budget is spent.
     fn sample(&mut self, total: u64) -> Result<(), Stop> {
         let range: Range<u64> = self.samples.runs..total.min(self.budget - self.proof_runs);
-        self.samples.take(&self.setup, range, self.jobs, &mut self.tallies)
+        self.samples
+            .take(&self.setup, range, self.jobs, &mut self.tallies)
     }
 
     /// Searches exhaustively for as long as `go_on` allows. It is told of the last new order.
-    fn prove(&mut self, mut go_on: impl FnMut(&Prover, Option<u64>) -> bool + Send + 'static) -> Result<(), Stop> {
+    fn prove(
+        &mut self,
+        mut go_on: impl FnMut(&Prover, Option<u64>) -> bool + Send + 'static,
+    ) -> Result<(), Stop> {
         let new = || Box::new(Prover::new(self.setup.conditions, self.setup.max_steps));
         let mut prover = self.prover.take().unwrap_or_else(new);
         let budget = self.budget - self.samples.runs;
@@ -126,31 +130,67 @@ impl Search {
     }
 
     fn conclude_without_failure(&self, strategy: Strategy, mut outcome: Outcome) -> Outcome {
-        let proof = self.prover.as_ref().map(|prover| (&prover.progress, prover));
-        let cut_short = if strategy == Strategy::Exhaustive { Verdict::Inconclusive } else { Verdict::Sampled };
+        let proof = self
+            .prover
+            .as_ref()
+            .map(|prover| (&prover.progress, prover));
+        let cut_short = if strategy == Strategy::Exhaustive {
+            Verdict::Inconclusive
+        } else {
+            Verdict::Sampled
+        };
         let mut orders = self.samples.sketch.orders(self.samples.runs);
-        if let Some((progress, prover)) = proof.filter(|(_, prover)| prover.orders >= orders.distinct) {
-            orders = Orders { distinct: prover.orders, exact: true, still_finding: *progress != Progress::Complete };
+        if let Some((progress, prover)) =
+            proof.filter(|(_, prover)| prover.orders >= orders.distinct)
+        {
+            orders = Orders {
+                distinct: prover.orders,
+                exact: true,
+                still_finding: *progress != Progress::Complete,
+            };
         }
         (outcome.verdict, outcome.reason) = match proof {
-            _ if outcome.schedules == 0 => (Verdict::Inconclusive, Some("no schedule was run".into())),
-            Some((Progress::Complete, prover)) if prover.doubt.is_some() => (Verdict::Sampled, prover.doubt.clone()),
+            _ if outcome.schedules == 0 => {
+                (Verdict::Inconclusive, Some("no schedule was run".into()))
+            }
+            Some((Progress::Complete, prover)) if prover.doubt.is_some() => {
+                (Verdict::Sampled, prover.doubt.clone())
+            }
             Some((Progress::Complete, prover)) => {
-                orders = Orders { distinct: prover.orders, exact: true, still_finding: false };
+                orders = Orders {
+                    distinct: prover.orders,
+                    exact: true,
+                    still_finding: false,
+                };
                 (Verdict::Proved, None)
             }
-            Some((Progress::Impossible(why), _)) => (cut_short, Some(format!("no proof is possible: {why}"))),
-            Some(_) if self.setup.should_stop() => (cut_short, Some("the search was stopped before a proof was complete".into())),
+            Some((Progress::Impossible(why), _)) => {
+                (cut_short, Some(format!("no proof is possible: {why}")))
+            }
+            Some(_) if self.setup.should_stop() => (
+                cut_short,
+                Some("the search was stopped before a proof was complete".into()),
+            ),
             Some(_) => {
-                let reason = format!("a proof needs more than the budget of {} schedules", self.budget);
+                let reason = format!(
+                    "a proof needs more than the budget of {} schedules",
+                    self.budget
+                );
                 (cut_short, Some(reason))
             }
             None => (Verdict::Sampled, None),
         };
-        let missed: Vec<_> = self.tallies.never_happened().map(|label| format!("{label:?}")).collect();
+        let missed: Vec<_> = self
+            .tallies
+            .never_happened()
+            .map(|label| format!("{label:?}"))
+            .collect();
         if !missed.is_empty() && outcome.verdict != Verdict::Inconclusive {
             outcome.verdict = Verdict::Inconclusive;
-            outcome.reason = Some(format!("never happened in any schedule: {}", missed.join(", ")));
+            outcome.reason = Some(format!(
+                "never happened in any schedule: {}",
+                missed.join(", ")
+            ));
         }
         outcome.orders = Some(orders);
         outcome.counts = self.tallies.counts();

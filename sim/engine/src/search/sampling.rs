@@ -13,7 +13,7 @@ use super::sketch::Sketch;
 use crate::Strategy;
 use crate::explain::first_difference;
 use crate::rng::Rng;
-use crate::run::{Ending, Job, Runner, Setup, supervise_all};
+use crate::run::{Ending, Job, Runner, Setup, Stuck, supervise_all};
 use crate::schedulers::{Exact, Fair, Hold, Pct, Policy, Pos, Profile, Uniform, Walk};
 use crate::tally::Tallies;
 use crate::world::{Conditions, Detail, Event};
@@ -58,27 +58,60 @@ struct Queue {
 
 impl Samples {
     pub fn new(strategy: Strategy, seed: u64, budget: u64) -> Self {
-        let plan = Plan { strategy, seed, repeat_at: FIRST_REPEAT.min(budget.saturating_sub(1).max(1)) };
-        Self { runs: 0, sketch: Sketch::default(), plan, profile: Profile::default() }
+        let plan = Plan {
+            strategy,
+            seed,
+            repeat_at: FIRST_REPEAT.min(budget.saturating_sub(1).max(1)),
+        };
+        Self {
+            runs: 0,
+            sketch: Sketch::default(),
+            plan,
+            profile: Profile::default(),
+        }
     }
 
-    pub fn take(&mut self, setup: &Setup, range: Range<u64>, jobs: usize, tallies: &mut Tallies) -> Result<(), Stop> {
-        let jobs = jobs.min(usize::try_from(range.end.saturating_sub(range.start) / (2 * BATCH)).unwrap_or(jobs));
-        let alone_until = if jobs > 1 { BATCH.clamp(range.start, range.end) } else { range.end };
+    pub fn take(
+        &mut self,
+        setup: &Setup,
+        range: Range<u64>,
+        jobs: usize,
+        tallies: &mut Tallies,
+    ) -> Result<(), Stop> {
+        let jobs = jobs.min(
+            usize::try_from(range.end.saturating_sub(range.start) / (2 * BATCH)).unwrap_or(jobs),
+        );
+        let alone_until = if jobs > 1 {
+            BATCH.clamp(range.start, range.end)
+        } else {
+            range.end
+        };
         self.share_out(setup, range.start..alone_until, 1, tallies)?;
         self.share_out(setup, alone_until..range.end, jobs, tallies)
     }
 
-    fn share_out(&mut self, setup: &Setup, range: Range<u64>, jobs: usize, tallies: &mut Tallies) -> Result<(), Stop> {
+    fn share_out(
+        &mut self,
+        setup: &Setup,
+        range: Range<u64>,
+        jobs: usize,
+        tallies: &mut Tallies,
+    ) -> Result<(), Stop> {
         if range.is_empty() || setup.should_stop() {
             return Ok(());
         }
-        let queue = Arc::new(Queue { next: AtomicU64::new(range.start / BATCH), end: AtomicU64::new(range.end) });
+        let queue = Arc::new(Queue {
+            next: AtomicU64::new(range.start / BATCH),
+            end: AtomicU64::new(range.end),
+        });
         let job = |_| {
             let (plan, profile, queue) = (self.plan, self.profile.clone(), queue.clone());
-            Box::new(move |runner: &mut Runner| plan.work(runner, profile, &queue, range.start)) as Job<Share>
+            Box::new(move |runner: &mut Runner| plan.work(runner, profile, &queue, range.start))
+                as Job<Share>
         };
-        let on_stuck = |stuck: &crate::run::Stuck| drop(queue.end.fetch_min(stuck.label, Relaxed));
+        let on_stuck = |stuck: &Stuck| {
+            queue.end.fetch_min(stuck.label, Relaxed);
+        };
         let mut stops = Vec::new();
         for share in supervise_all(setup, (0..jobs).map(job).collect(), on_stuck) {
             match share {
@@ -92,7 +125,9 @@ impl Samples {
                 Err(stuck) => stops.push((stuck.label, Stop::Stuck(stuck))),
             }
         }
-        let Some((number, stop)) = stops.into_iter().min_by_key(|&(number, _)| number) else { return Ok(()) };
+        let Some((number, stop)) = stops.into_iter().min_by_key(|&(number, _)| number) else {
+            return Ok(());
+        };
         self.runs = number + 1;
         Err(stop)
     }
@@ -113,7 +148,11 @@ impl Plan {
                 runs += 1;
                 runner.label(number);
                 let repeats = number % REPEAT_EVERY == self.repeat_at && number > batch.start;
-                let result = if repeats { repeat(runner) } else { self.sample(runner, &mut profile, number) };
+                let result = if repeats {
+                    repeat(runner)
+                } else {
+                    self.sample(runner, &mut profile, number)
+                };
                 match result {
                     Ok(()) => sketch.add(runner.world().order_hash(), number),
                     Err(stop) => {
@@ -126,27 +165,53 @@ impl Plan {
             runner.setup.report_progress(batch.end - batch.start);
         }
         let tallies = std::mem::take(&mut runner.world().tallies);
-        Share { runs, stopped, sketch, profile: Rc::unwrap_or_clone(profile), tallies }
+        Share {
+            runs,
+            stopped,
+            sketch,
+            profile: Rc::unwrap_or_clone(profile),
+            tallies,
+        }
     }
 
-    fn sample(self, runner: &mut Runner, profile: &mut Rc<Profile>, number: u64) -> Result<(), Stop> {
+    fn sample(
+        self,
+        runner: &mut Runner,
+        profile: &mut Rc<Profile>,
+        number: u64,
+    ) -> Result<(), Stop> {
         let mut rng = Rng::new(self.seed, number);
         let learning = number < BATCH && (self.strategy != Strategy::Random || number < 4);
         let logged = learning || (number + 1) % REPEAT_EVERY == self.repeat_at;
         let mut run = Run {
-            conditions: Conditions { entropy: rng.next() as u32, ..runner.setup.conditions },
-            detail: if logged { Detail::Events } else { Detail::Choices },
+            conditions: Conditions {
+                entropy: rng.next() as u32,
+                ..runner.setup.conditions
+            },
+            detail: if logged {
+                Detail::Events
+            } else {
+                Detail::Choices
+            },
             runner,
         };
-        let strategy = if number == 0 { Strategy::Random } else { self.strategy };
+        let strategy = if number == 0 {
+            Strategy::Random
+        } else {
+            self.strategy
+        };
         let hold = match strategy {
             Strategy::Auto if learning && number % 4 != 0 => Hold::next_in_turn(profile, &mut rng),
-            Strategy::Auto if !learning && !is_crowded(profile, number) && number % 2 == 1 => Hold::at_random(profile, &mut rng),
+            Strategy::Auto if !learning && !is_crowded(profile, number) && number % 2 == 1 => {
+                Hold::at_random(profile, &mut rng)
+            }
             _ => None,
         };
         let strategy = match strategy {
             Strategy::Auto if !learning && is_crowded(profile, number) => Strategy::Random,
-            Strategy::Auto => PORTFOLIO[(number / if learning { 4 } else { 2 }) as usize % PORTFOLIO.len()],
+            Strategy::Auto => {
+                PORTFOLIO[(number / if learning { 4 } else { 2 }) as usize % PORTFOLIO.len()]
+            }
             named => named,
         };
         let ending = match (hold, strategy) {
@@ -167,7 +232,13 @@ impl Plan {
 }
 
 /// What the default strategy runs, in turn, when it is not holding a window.
-const PORTFOLIO: [Strategy; 5] = [Strategy::Random, Strategy::Uniform, Strategy::Pos, Strategy::Uniform, Strategy::Pct];
+const PORTFOLIO: [Strategy; 5] = [
+    Strategy::Random,
+    Strategy::Uniform,
+    Strategy::Pos,
+    Strategy::Uniform,
+    Strategy::Pct,
+];
 
 fn is_crowded(profile: &Profile, number: u64) -> bool {
     let rarity = (profile.most_tasks / MANY_TASKS) as u64;
@@ -182,7 +253,11 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn under(&mut self, policy: impl Policy + 'static, profile: &Profile, rng: Rng) -> Ending {
-        self.runner.run(&mut Fair::new(policy, profile.dice(rng)), self.conditions, self.detail)
+        self.runner.run(
+            &mut Fair::new(policy, profile.dice(rng, self.runner.setup.max_steps)),
+            self.conditions,
+            self.detail,
+        )
     }
 }
 
@@ -191,7 +266,9 @@ fn repeat(runner: &mut Runner) -> Result<(), Stop> {
     let before: Vec<Event> = runner.world().log.events.clone();
     let conditions = runner.world().conditions;
     match runner.run(&mut Exact::new(runner.moves()), conditions, Detail::Events) {
-        Ending::Finished | Ending::Halted => first_difference(&before, runner).map(Stop::Inconclusive).map_or(Ok(()), Err),
+        Ending::Finished | Ending::Halted => first_difference(&before, runner)
+            .map(Stop::Inconclusive)
+            .map_or(Ok(()), Err),
         ending => Err(Stop::at(ending, runner)),
     }
 }

@@ -19,7 +19,10 @@ pub(super) struct Sketch {
 
 impl Default for Sketch {
     fn default() -> Self {
-        Self { first_seen: BTreeMap::new(), ceiling: u64::MAX }
+        Self {
+            first_seen: BTreeMap::new(),
+            ceiling: u64::MAX,
+        }
     }
 }
 
@@ -32,7 +35,10 @@ impl Sketch {
         let first = self.first_seen.entry(hash).or_insert(schedule);
         *first = schedule.min(*first);
         if self.first_seen.len() > KEPT {
-            self.ceiling = self.first_seen.pop_last().map_or(self.ceiling, |(dropped, _)| dropped - 1);
+            self.ceiling = self
+                .first_seen
+                .pop_last()
+                .map_or(self.ceiling, |(dropped, _)| dropped - 1);
         }
     }
 
@@ -53,9 +59,16 @@ impl Sketch {
         let exact = self.ceiling == u64::MAX;
         let estimate = (KEPT as f64 * u64::MAX as f64 / self.ceiling as f64) as u64;
         Orders {
-            distinct: if exact { self.first_seen.len() as u64 } else { estimate.clamp(KEPT as u64, schedules) },
+            distinct: if exact {
+                self.first_seen.len() as u64
+            } else {
+                estimate.clamp(KEPT as u64, schedules)
+            },
             exact,
-            still_finding: self.first_seen.values().any(|&first| first >= schedules - schedules.div_ceil(4)),
+            still_finding: self
+                .first_seen
+                .values()
+                .any(|&first| first >= schedules - schedules.div_ceil(4)),
         }
     }
 }

@@ -42,13 +42,20 @@ impl Bounded {
 
 impl Scheduler for Bounded {
     fn pick(&mut self, world: &mut World) -> Pick {
-        let Some(default) = default_task(world) else { return Pick::Idle };
+        let Some(default) = default_task(world) else {
+            return Pick::Idle;
+        };
         let (preempts, kind) = (would_preempt(world), world[default].op.kind);
-        if preempts && (self.preemptions_left == 0 || kind.access() == Access::Local || kind == OpKind::Exit) {
+        if preempts
+            && (self.preemptions_left == 0
+                || kind.access() == Access::Local
+                || kind == OpKind::Exit)
+        {
             return Pick::Task(default);
         }
         world.list_enabled(&mut self.enabled);
-        self.enabled.sort_unstable_by_key(|&task| (task != default, task));
+        self.enabled
+            .sort_unstable_by_key(|&task| (task != default, task));
         let index = self.decide(self.enabled.len());
         self.preemptions_left -= u32::from(preempts && index > 0);
         Pick::Task(self.enabled[index])

@@ -25,16 +25,26 @@ fn gather(outline: &mut Outline, range: Range<usize>, at_first: bool) -> bool {
 /// Moves the rest of a task's next stretch up to this one, or this one down to that.
 fn merge_with_next(outline: &mut Outline, index: usize, upwards: bool) -> bool {
     let task = outline.segments[index].task;
-    let Some(next) = (index + 1..outline.segments.len()).find(|&next| outline.segments[next].task == task) else {
+    let Some(next) =
+        (index + 1..outline.segments.len()).find(|&next| outline.segments[next].task == task)
+    else {
         return false;
     };
-    let (from, to) = if upwards { (next, index) } else { (index, next) };
+    let (from, to) = if upwards {
+        (next, index)
+    } else {
+        (index, next)
+    };
     outline.segments[to].steps += std::mem::take(&mut outline.segments[from].steps);
     true
 }
 
 fn tasks(outline: &Outline) -> Vec<u64> {
-    let mut tasks: Vec<u64> = outline.segments.iter().map(|segment| segment.task).collect();
+    let mut tasks: Vec<u64> = outline
+        .segments
+        .iter()
+        .map(|segment| segment.task)
+        .collect();
     tasks.sort_unstable();
     tasks.dedup();
     tasks
@@ -42,12 +52,16 @@ fn tasks(outline: &Outline) -> Vec<u64> {
 
 const POSTPONE_TASKS: Edit = |outline, range| {
     let postponed = tasks(outline)[range].to_vec();
-    outline.segments.retain(|segment| postponed.binary_search(&segment.task).is_err());
+    outline
+        .segments
+        .retain(|segment| postponed.binary_search(&segment.task).is_err());
     true
 };
 
 const ZERO_VALUES: Edit = |outline, range| {
-    outline.values[range].iter_mut().fold(false, |any, (_, value)| (std::mem::take(value) != 0) | any)
+    outline.values[range]
+        .iter_mut()
+        .fold(false, |any, (_, value)| (std::mem::take(value) != 0) | any)
 };
 
 const LOWER_VALUE: Edit = |outline, range| {
@@ -108,7 +122,9 @@ impl Shrinker<'_> {
             let improved = edits.iter().any(|edit| {
                 let mut candidate = outline.clone();
                 edit(&mut candidate, range.clone())
-                    && self.attempt(Fair::new(Follower::new(&candidate), Dice::fixed(u32::MAX))).0
+                    && self
+                        .attempt(Fair::new(Follower::new(&candidate), Dice::fixed(u32::MAX)))
+                        .0
             });
             if improved {
                 outline = Outline::of(&self.best);

@@ -74,9 +74,18 @@ impl Shrinker<'_> {
 
     /// Runs a candidate, and keeps it if it is the best so far.
     fn attempt<S: Scheduler + 'static>(&mut self, scheduler: S) -> (bool, S) {
-        let mut scored = Scored { inner: scheduler, score: Score::default(), step_limit: self.step_limit };
-        let ending = self.runner.run(&mut scored, self.best.conditions, Detail::Choices);
-        let score = Score { steps: self.runner.world().steps, ..scored.score };
+        let mut scored = Scored {
+            inner: scheduler,
+            score: Score::default(),
+            step_limit: self.step_limit,
+        };
+        let ending = self
+            .runner
+            .run(&mut scored, self.best.conditions, Detail::Choices);
+        let score = Score {
+            steps: self.runner.world().steps,
+            ..scored.score
+        };
         self.runs_left = self.runs_left.saturating_sub(1);
         self.steps_left = self.steps_left.saturating_sub(score.steps.into());
         let better = score < self.score && self.best.fails_like(&ending, self.runner);
@@ -92,10 +101,22 @@ pub(crate) fn shrink(runner: &mut Runner, found: Found) -> Found {
     if matches!(found.ending, Ending::Livelock) {
         return found;
     }
-    let worst = Score { faults: u32::MAX, ..Score::default() };
+    let worst = Score {
+        faults: u32::MAX,
+        ..Score::default()
+    };
     let exact = Exact::new(found.moves.clone());
-    let step_limit = (found.moves.len() as u32).saturating_mul(4).saturating_add(256);
-    let mut shrinker = Shrinker { runner, best: found, score: worst, step_limit, runs_left: 3000, steps_left: 20_000_000 };
+    let step_limit = (found.moves.len() as u32)
+        .saturating_mul(4)
+        .saturating_add(256);
+    let mut shrinker = Shrinker {
+        runner,
+        best: found,
+        score: worst,
+        step_limit,
+        runs_left: 3000,
+        steps_left: 20_000_000,
+    };
     if shrinker.attempt(exact).0 {
         shrinker.edit();
         (shrinker.runs_left, shrinker.steps_left) = (1000, 500_000);

@@ -31,8 +31,13 @@ impl Outline {
         let mut outline = Self::default();
         for &made in &found.moves {
             match (made, outline.segments.last_mut()) {
-                (Move::Task(task), Some(last)) if last.task == found.lineages[task.index()] => last.steps += 1,
-                (Move::Task(task), _) => outline.segments.push(Segment { task: found.lineages[task.index()], steps: 1 }),
+                (Move::Task(task), Some(last)) if last.task == found.lineages[task.index()] => {
+                    last.steps += 1
+                }
+                (Move::Task(task), _) => outline.segments.push(Segment {
+                    task: found.lineages[task.index()],
+                    steps: 1,
+                }),
                 (Move::Value(value), Some(last)) => outline.values.push((last.task, value)),
                 _ => {}
             }
@@ -59,26 +64,42 @@ pub(super) struct Follower {
 impl Follower {
     pub fn new(outline: &Outline) -> Self {
         let mut unmet = BTreeMap::<u64, Part>::new();
-        for (position, segment) in outline.segments.iter().enumerate().filter(|(_, segment)| segment.steps > 0) {
-            unmet.entry(segment.task).or_default().segments.push_back((position, segment.steps));
+        for (position, segment) in outline
+            .segments
+            .iter()
+            .enumerate()
+            .filter(|(_, segment)| segment.steps > 0)
+        {
+            unmet
+                .entry(segment.task)
+                .or_default()
+                .segments
+                .push_back((position, segment.steps));
         }
         for &(task, value) in &outline.values {
             unmet.entry(task).or_default().values.push_back(value);
         }
-        Self { unmet, parts: Vec::new(), in_segment: false, enabled: Vec::new() }
+        Self {
+            unmet,
+            parts: Vec::new(),
+            in_segment: false,
+            enabled: Vec::new(),
+        }
     }
 }
 
 impl Policy for Follower {
     fn pick(&mut self, world: &mut World, _: &mut Rng) -> Option<TaskId> {
         for task in &world.tasks[self.parts.len()..] {
-            self.parts.push(self.unmet.remove(&task.lineage).unwrap_or_default());
+            self.parts
+                .push(self.unmet.remove(&task.lineage).unwrap_or_default());
         }
         let task = if self.in_segment && world.is_enabled(world.current) {
             world.current
         } else {
             world.list_enabled(&mut self.enabled);
-            let position = |&task: &TaskId| Some((self.parts[task.index()].segments.front()?.0, task));
+            let position =
+                |&task: &TaskId| Some((self.parts[task.index()].segments.front()?.0, task));
             match self.enabled.iter().filter_map(position).min() {
                 Some((_, task)) => task,
                 None => {
@@ -97,7 +118,10 @@ impl Policy for Follower {
     }
 
     fn choose(&mut self, world: &World, ways: u32) -> Option<u32> {
-        let value = self.parts.get_mut(world.current.index()).and_then(|part| part.values.pop_front());
+        let value = self
+            .parts
+            .get_mut(world.current.index())
+            .and_then(|part| part.values.pop_front());
         Some(value.unwrap_or(0).min(ways - 1))
     }
 }

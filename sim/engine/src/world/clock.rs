@@ -18,7 +18,11 @@ pub(crate) enum Alarm {
     /// Gives a task its wake-up token.
     Unpark(TaskId),
     /// Calls a waker that is not the engine's. That is user code, so it gets a task.
-    Wake { waker: Waker, lineage: u64, site: Site },
+    Wake {
+        waker: Waker,
+        lineage: u64,
+        site: Site,
+    },
 }
 
 #[derive(Default)]
@@ -104,8 +108,17 @@ impl World {
             }
             Alarm::Resume(_) => {}
             Alarm::Unpark(task) => self.set_state_unlogged(self[task].token(), 0),
-            Alarm::Wake { waker, lineage, site } => {
-                self.add_task("timer".into(), lineage, site, Box::new(move || waker.wake()));
+            Alarm::Wake {
+                waker,
+                lineage,
+                site,
+            } => {
+                self.add_task(
+                    "timer".into(),
+                    lineage,
+                    site,
+                    Box::new(move || waker.wake()),
+                );
             }
         }
     }

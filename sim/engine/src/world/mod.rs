@@ -14,7 +14,7 @@ use std::ops::{Index, IndexMut};
 pub(crate) use clock::{Alarm, Clock};
 pub(crate) use object::Object;
 pub use object::{Identity, Noun};
-pub(crate) use task::{Body, Panic, Status, Task};
+pub(crate) use task::{Panic, Status, Task};
 
 use crate::op::{Access, ObjectId, Op, OpKind, TaskId, position};
 use crate::rng::mix;
@@ -189,7 +189,10 @@ impl World {
             let hashes = &mut self.objects[task.op.object.index()].hashes;
             let rivals = access.rivals();
             let of = |index: usize| hashes[index] & u64::from(rivals >> index & 1).wrapping_neg();
-            let past = of(0).wrapping_add(of(1)).wrapping_add(of(2)).wrapping_add(of(3));
+            let past = of(0)
+                .wrapping_add(of(1))
+                .wrapping_add(of(2))
+                .wrapping_add(of(3));
             task.history = mix(task.history, past);
             let own = &mut hashes[access as usize & 3];
             *own = own.wrapping_add(task.history);
@@ -218,7 +221,10 @@ impl World {
     fn log_event(&mut self, id: TaskId) {
         let op = self[id].op;
         // A task may be resumed while it still has an unlock to make before its wait.
-        if let Some(cause) = self[id].cause.take_if(|_| op.kind.access() == Access::Local) {
+        if let Some(cause) = self[id]
+            .cause
+            .take_if(|_| op.kind.access() == Access::Local)
+        {
             self.log.causes.push((self.steps, cause));
         }
         let state = self[op.object].state;
@@ -238,7 +244,11 @@ impl World {
     /// The record of the current step, if one is being kept.
     #[inline(always)]
     pub fn logged(&mut self) -> Option<&mut Event> {
-        if self.is_logging() { self.log.events.last_mut() } else { None }
+        if self.is_logging() {
+            self.log.events.last_mut()
+        } else {
+            None
+        }
     }
 
     /// The number of the step that is being taken.
@@ -273,12 +283,18 @@ impl World {
     /// Names an operation by what it does, where, and to an object made where.
     #[inline(always)]
     pub fn op_key(&self, op: &Op) -> u64 {
-        mix(position(op.site) ^ (op.kind as u64) << 56, position(self[op.object].origin))
+        mix(
+            position(op.site) ^ (op.kind as u64) << 56,
+            position(self[op.object].origin),
+        )
     }
 
     /// A hash that two schedules share if they differ only in the order of steps that commute.
     pub fn order_hash(&self) -> u64 {
-        let sum = self.tasks.iter().fold(0u64, |sum, task| sum.wrapping_add(task.history));
+        let sum = self
+            .tasks
+            .iter()
+            .fold(0u64, |sum, task| sum.wrapping_add(task.history));
         mix(sum, self.steps.into())
     }
 }

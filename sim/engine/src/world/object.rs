@@ -49,7 +49,11 @@ impl Identity {
     /// An identity whose origin is the caller. An empty name means none.
     #[track_caller]
     pub const fn new(name: &'static str) -> Self {
-        Self { serial: AtomicU64::new(0), origin: Location::caller(), name }
+        Self {
+            serial: AtomicU64::new(0),
+            origin: Location::caller(),
+            name,
+        }
     }
 
     /// Makes this a new object, whose next use starts from the primitive's own data.
@@ -120,7 +124,8 @@ impl World {
     #[inline(always)]
     pub fn find(&self, identity: &Identity) -> Option<ObjectId> {
         let serial = identity.serial.load(Relaxed);
-        self.by_serial(serial).or_else(|| self.visitors.get(&serial).copied())
+        self.by_serial(serial)
+            .or_else(|| self.visitors.get(&serial).copied())
     }
 
     /// The object of a primitive, which starts with `value` if it is new.
@@ -136,7 +141,10 @@ impl World {
     fn admit(&mut self, identity: &Identity, noun: Noun, value: u64) -> ObjectId {
         let serial = self.first_serial + self.objects.len() as u64;
         let earlier = match identity.serial.load(Relaxed) {
-            0 => identity.serial.compare_exchange(0, serial, Relaxed, Relaxed).err(),
+            0 => identity
+                .serial
+                .compare_exchange(0, serial, Relaxed, Relaxed)
+                .err(),
             earlier => Some(earlier),
         };
         if let Some(&id) = earlier.and_then(|serial| self.visitors.get(&serial)) {

@@ -151,7 +151,9 @@ impl World {
     #[inline(always)]
     fn queue_of(&mut self, id: TaskId) -> &mut Vec<TaskId> {
         let op = self[id].op;
-        &mut self.list(op.object, usize::from(op.kind.guard() == guard::WRITER)).tasks
+        &mut self
+            .list(op.object, usize::from(op.kind.guard() == guard::WRITER))
+            .tasks
     }
 
     #[inline(always)]

@@ -75,7 +75,13 @@ impl World {
         mix(parent.lineage, parent.children.into())
     }
 
-    pub fn add_task(&mut self, name: Cow<'static, str>, lineage: u64, origin: Site, body: Body) -> TaskId {
+    pub fn add_task(
+        &mut self,
+        name: Cow<'static, str>,
+        lineage: u64,
+        origin: Site,
+        body: Body,
+    ) -> TaskId {
         let id = TaskId(self.tasks.len() as u32);
         let end = self.add_object(Noun::Task(id), origin, 0);
         let token = self.add_object(Noun::Task(id), origin, 0);

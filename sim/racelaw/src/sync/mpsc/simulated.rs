@@ -1,0 +1,296 @@
+//! The simulated channel.
+//!
+//! Only sends race with one another: the nth receive gets the nth message whenever it
+//! runs. So a receive conflicts with nothing, and names the send that it follows. A send
+//! to a full channel likewise takes its place in line at once, and then waits for room.
+//!
+//! Invariant: the steps that an operation takes do not depend on whether it had to wait,
+//! and the queue is never locked across a step or while a message is dropped.
+
+use std::collections::VecDeque;
+use std::panic::Location;
+use std::sync::mpsc::{RecvTimeoutError, SendError, TryRecvError, TrySendError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use racelaw_engine::ops::{self, Identity, Noun, OpKind, Site, StepId, TaskId};
+
+struct Channel<T> {
+    identity: Identity,
+    origin: Site,
+    bound: Option<usize>,
+    queue: Mutex<Queue<T>>,
+}
+
+struct Queue<T> {
+    /// Each with the step that sent it. Those past the bound belong to senders that wait.
+    messages: VecDeque<(T, StepId)>,
+    /// How many have been received.
+    taken: usize,
+    /// For a channel with a bound, the step that took each.
+    takes: Vec<StepId>,
+    senders: usize,
+    sender_drops: Vec<StepId>,
+    waiting_senders: VecDeque<Option<TaskId>>,
+    waiting_receiver: Option<TaskId>,
+    /// Whether the receiver is inside a `recv`.
+    listening: bool,
+    receiver_drop: Option<StepId>,
+    /// The messages of the senders that were still waiting when the receiver was dropped.
+    returned: Vec<Option<T>>,
+}
+
+pub(super) struct Tx<T>(Arc<Channel<T>>);
+pub(super) struct Rx<T>(Arc<Channel<T>>);
+
+#[track_caller]
+pub(super) fn channel<T>(bound: Option<usize>) -> (Tx<T>, Rx<T>) {
+    let queue = Mutex::new(Queue {
+        messages: VecDeque::new(),
+        taken: 0,
+        takes: Vec::new(),
+        senders: 1,
+        sender_drops: Vec::new(),
+        waiting_senders: VecDeque::new(),
+        waiting_receiver: None,
+        listening: false,
+        receiver_drop: None,
+        returned: Vec::new(),
+    });
+    let channel = Arc::new(Channel {
+        identity: Identity::new(""),
+        origin: Location::caller(),
+        bound,
+        queue,
+    });
+    (Tx(channel.clone()), Rx(channel))
+}
+
+impl<T> Channel<T> {
+    fn queue(&self) -> MutexGuard<'_, Queue<T>> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn step(&self, kind: OpKind, changes: bool, site: Site) -> StepId {
+        let step = ops::step(&self.identity, Noun::Channel, kind, changes, site);
+        step.unwrap_or_else(|| {
+            panic!(
+                "the channel made at {} in a simulation is used outside it",
+                self.origin
+            )
+        })
+    }
+
+    fn wait(&self, kind: OpKind, limit: Option<Duration>, site: Site) -> Option<StepId> {
+        ops::wait(&self.identity, Noun::Channel, kind, limit, site)
+    }
+
+    /// Takes the first message in `step`, which makes room for a sender that waits.
+    fn take(&self, queue: &mut Queue<T>, step: StepId) -> Option<T> {
+        let (message, _) = queue.messages.pop_front()?;
+        if let Some(bound) = self.bound {
+            queue.taken += 1;
+            queue.takes.push(step);
+            if queue.messages.len() >= bound {
+                queue
+                    .waiting_senders
+                    .pop_front()
+                    .flatten()
+                    .into_iter()
+                    .for_each(ops::resume);
+            }
+        }
+        Some(message)
+    }
+}
+
+impl<T> Queue<T> {
+    fn push(&mut self, message: T, step: StepId) {
+        self.messages.push_back((message, step));
+        self.waiting_receiver
+            .take()
+            .into_iter()
+            .for_each(ops::resume);
+    }
+}
+
+impl<T> Tx<T> {
+    pub fn send(&self, message: T, site: Site) -> Result<(), SendError<T>> {
+        let step = self.0.step(OpKind::Send, true, site);
+        let mut queue = self.0.queue();
+        if queue.receiver_drop.is_some() {
+            return Err(SendError(message));
+        }
+        let place = queue.taken + queue.messages.len();
+        queue.push(message, step);
+        // The message fits once the one `bound` places ahead of it has been taken.
+        let Some(ahead) = self.0.bound.and_then(|bound| place.checked_sub(bound)) else {
+            return Ok(());
+        };
+        if ahead >= queue.taken {
+            queue.waiting_senders.push_back(ops::arm());
+        }
+        drop(queue);
+        self.0.wait(OpKind::Sent, None, site);
+        let mut queue = self.0.queue();
+        queue
+            .takes
+            .get(ahead)
+            .or(queue.receiver_drop.as_ref())
+            .into_iter()
+            .copied()
+            .for_each(ops::follow);
+        let unsent = ahead
+            .checked_sub(queue.taken)
+            .and_then(|index| queue.returned.get_mut(index)?.take());
+        unsent.map_or(Ok(()), |message| Err(SendError(message)))
+    }
+
+    pub fn try_send(&self, message: T, site: Site) -> Result<(), TrySendError<T>> {
+        let step = self.0.step(OpKind::TrySend, false, site);
+        let mut queue = self.0.queue();
+        if queue.receiver_drop.is_some() {
+            ops::changed();
+            ops::describe_result(|| "disconnected".into());
+            return Err(TrySendError::Disconnected(message));
+        }
+        if queue.messages.len()
+            >= self
+                .0
+                .bound
+                .unwrap_or(usize::MAX)
+                .max(queue.listening.into())
+        {
+            ops::describe_result(|| "full".into());
+            return Err(TrySendError::Full(message));
+        }
+        ops::changed();
+        // With no room at all, a message for a receiver that listens is past the bound, and has no sender that waits.
+        if self.0.bound == Some(0) {
+            queue.waiting_senders.push_back(None);
+        }
+        queue.push(message, step);
+        Ok(())
+    }
+}
+
+impl<T> Clone for Tx<T> {
+    fn clone(&self) -> Self {
+        self.0.queue().senders += 1;
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Drop for Tx<T> {
+    fn drop(&mut self) {
+        let step = ops::step(
+            &self.0.identity,
+            Noun::Channel,
+            OpKind::DropSender,
+            true,
+            self.0.origin,
+        );
+        let mut queue = self.0.queue();
+        queue.sender_drops.extend(step);
+        queue.senders -= 1;
+        if queue.senders == 0 {
+            queue
+                .waiting_receiver
+                .take()
+                .into_iter()
+                .for_each(ops::resume);
+        }
+    }
+}
+
+impl<T> Rx<T> {
+    pub fn recv(&self, limit: Option<Duration>, site: Site) -> Result<T, RecvTimeoutError> {
+        let channel = &*self.0;
+        let last_look = || {
+            self.try_recv(site).map_err(|error| match error {
+                TryRecvError::Empty => RecvTimeoutError::Timeout,
+                TryRecvError::Disconnected => RecvTimeoutError::Disconnected,
+            })
+        };
+        if limit == Some(Duration::ZERO) {
+            return last_look();
+        }
+        if channel.bound == Some(0) {
+            channel.step(OpKind::Listen, true, site);
+        }
+        let mut queue = channel.queue();
+        queue.listening = true;
+        if queue.messages.is_empty() && queue.senders > 0 {
+            queue.waiting_receiver = ops::arm();
+        }
+        drop(queue);
+        let Some(mut step) = channel.wait(OpKind::Receive, limit, site) else {
+            channel.queue().waiting_receiver = None;
+            return last_look();
+        };
+        let mut queue = channel.queue();
+        let Some(&(_, sent)) = queue.messages.front() else {
+            queue.sender_drops.iter().copied().for_each(ops::follow);
+            ops::describe_result(|| "disconnected".into());
+            return Err(RecvTimeoutError::Disconnected);
+        };
+        ops::follow(sent);
+        if channel.bound.is_some() {
+            // `try_send` can tell whether room has been made, so that is a step of its own.
+            drop(queue);
+            step = channel.step(OpKind::Take, true, site);
+            queue = channel.queue();
+        }
+        queue.listening = false;
+        channel
+            .take(&mut queue, step)
+            .ok_or(RecvTimeoutError::Disconnected)
+    }
+
+    pub fn try_recv(&self, site: Site) -> Result<T, TryRecvError> {
+        let step = self.0.step(OpKind::TryReceive, false, site);
+        let mut queue = self.0.queue();
+        queue.listening = false;
+        let error = if queue.senders == 0 {
+            TryRecvError::Disconnected
+        } else {
+            TryRecvError::Empty
+        };
+        let received = self.0.take(&mut queue, step).ok_or(error);
+        match received {
+            Err(TryRecvError::Empty) => ops::describe_result(|| "empty".into()),
+            Err(TryRecvError::Disconnected) => {
+                ops::changed();
+                ops::describe_result(|| "disconnected".into());
+            }
+            Ok(_) => ops::changed(),
+        }
+        received
+    }
+}
+
+impl<T> Drop for Rx<T> {
+    fn drop(&mut self) {
+        let step = ops::step(
+            &self.0.identity,
+            Noun::Channel,
+            OpKind::DropReceiver,
+            true,
+            self.0.origin,
+        );
+        let mut queue = self.0.queue();
+        queue.receiver_drop = Some(step.unwrap_or_default());
+        let mut unread = std::mem::take(&mut queue.messages);
+        let accepted = unread.len().min(self.0.bound.unwrap_or(usize::MAX));
+        queue.returned = unread
+            .drain(accepted..)
+            .map(|(message, _)| Some(message))
+            .collect();
+        queue
+            .waiting_senders
+            .drain(..)
+            .flatten()
+            .for_each(ops::resume);
+        drop(queue);
+    }
+}

@@ -1,0 +1,37 @@
+//! std's threads. In a simulation each is a task, and a panic that reaches the top of
+//! one fails the schedule even if its handle is joined: catch those that you expect.
+
+mod current;
+mod scope;
+mod spawn;
+
+use std::panic::Location;
+pub use std::thread::{Result, panicking};
+use std::time::Duration;
+
+pub use current::{Thread, ThreadId, current, park, park_timeout};
+use racelaw_engine::ops;
+pub use scope::{Scope, ScopedJoinHandle, scope};
+pub use spawn::{Builder, JoinHandle, spawn};
+
+/// Blocks the thread while `span` passes. In a simulation that takes no real time.
+#[track_caller]
+pub fn sleep(span: Duration) {
+    if !ops::sleep(span, Location::caller()) {
+        std::thread::sleep(span);
+    }
+}
+
+/// Lets other threads run.
+#[track_caller]
+pub fn yield_now() {
+    if !ops::yield_now(Location::caller()) {
+        std::thread::yield_now();
+    }
+}
+
+/// As [`std::thread::available_parallelism`]. A simulation always has two, whatever the host has.
+pub fn available_parallelism() -> std::io::Result<std::num::NonZero<usize>> {
+    let simulated = std::num::NonZero::new(2).filter(|_| ops::is_simulated());
+    simulated.map_or_else(std::thread::available_parallelism, Ok)
+}

@@ -1,0 +1,199 @@
+//! Scoped threads.
+//!
+//! Invariant: `scope` neither returns nor unwinds while one of its threads can still run.
+
+#![allow(unsafe_code)]
+
+use std::collections::{HashMap, VecDeque};
+use std::marker::PhantomData;
+use std::panic::Location;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fmt, io};
+
+use racelaw_engine::ops::{self, Site, TaskRef};
+
+use super::Builder;
+use super::current::{Thread, Which};
+use super::spawn::{Running, abandoned};
+
+/// Each task of a scope, under the task that spawned it.
+type Children = HashMap<Option<TaskRef>, Vec<TaskRef>>;
+
+/// As [`std::thread::Scope`].
+pub struct Scope<'scope, 'env: 'scope> {
+    /// std's scope, or null in a simulation.
+    real: AtomicPtr<()>,
+    children: Mutex<Children>,
+    lifetimes: PhantomData<(&'scope mut &'scope (), &'env mut &'env ())>,
+}
+
+/// As [`std::thread::ScopedJoinHandle`].
+pub struct ScopedJoinHandle<'scope, T> {
+    thread: Thread,
+    running: Running<std::thread::ScopedJoinHandle<'scope, T>, T>,
+}
+
+/// Joins a scope's tasks parents first, an order that does not depend on the schedule.
+struct Joiner<'a> {
+    children: &'a Mutex<Children>,
+    line: VecDeque<TaskRef>,
+    site: Site,
+}
+
+fn locked(children: &Mutex<Children>) -> MutexGuard<'_, Children> {
+    children.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Joiner<'_> {
+    fn join_all(&mut self) {
+        let mut parent = ops::current_task();
+        loop {
+            let mut children = locked(self.children);
+            self.line
+                .extend(children.remove(&parent).unwrap_or_default());
+            if self.line.is_empty() {
+                self.line
+                    .extend(children.drain().flat_map(|(_, strays)| strays));
+            }
+            drop(children);
+            // A task leaves the line only once joined, in case this is unwound meanwhile.
+            let Some(&next) = self.line.front() else {
+                return;
+            };
+            ops::join(next, self.site);
+            parent = self.line.pop_front();
+        }
+    }
+}
+
+impl Drop for Joiner<'_> {
+    fn drop(&mut self) {
+        self.join_all();
+    }
+}
+
+/// Runs `work` with a scope whose threads may borrow from the caller, and waits for them.
+#[track_caller]
+pub fn scope<'env, F, T>(work: F) -> T
+where
+    F: for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> T,
+{
+    let scope = Scope {
+        real: AtomicPtr::default(),
+        children: Mutex::default(),
+        lifetimes: PhantomData,
+    };
+    if !ops::is_simulated() {
+        return std::thread::scope(|real| {
+            scope
+                .real
+                .store(std::ptr::from_ref(real).cast_mut().cast(), Relaxed);
+            work(&scope)
+        });
+    }
+    let mut joiner = Joiner {
+        children: &scope.children,
+        line: VecDeque::new(),
+        site: Location::caller(),
+    };
+    let result = work(&scope);
+    joiner.join_all();
+    result
+}
+
+impl<'scope> Scope<'scope, '_> {
+    /// Starts a thread that ends before the scope does.
+    #[track_caller]
+    pub fn spawn<F, T>(&'scope self, work: F) -> ScopedJoinHandle<'scope, T>
+    where
+        F: FnOnce() -> T + Send + 'scope,
+        T: Send + 'scope,
+    {
+        Builder::new()
+            .spawn_scoped(self, work)
+            .expect("failed to spawn thread")
+    }
+}
+
+impl Builder {
+    /// Starts the thread in a scope.
+    #[track_caller]
+    pub fn spawn_scoped<'scope, 'env, F, T>(
+        self,
+        scope: &'scope Scope<'scope, 'env>,
+        work: F,
+    ) -> io::Result<ScopedJoinHandle<'scope, T>>
+    where
+        F: FnOnce() -> T + Send + 'scope,
+        T: Send + 'scope,
+    {
+        // SAFETY: a `Scope` is reachable only from `scope`'s closure and the threads that it
+        // starts, and std's scope outlasts both.
+        let real = unsafe {
+            scope
+                .real
+                .load(Relaxed)
+                .cast::<std::thread::Scope<'scope, 'env>>()
+                .as_ref()
+        };
+        if let Some(real) = real {
+            let real = self.real().spawn_scoped(real, work)?;
+            return Ok(ScopedJoinHandle {
+                thread: Thread(Which::Real(real.thread().clone())),
+                running: Running::Real(real),
+            });
+        }
+        // SAFETY: spawning never unwinds, so the task is listed below. The scope's `Joiner`
+        // then waits, on every way out, until it has ended or can never run again.
+        let detach = |body| unsafe {
+            std::mem::transmute::<Box<dyn FnOnce() + 'scope>, Box<dyn FnOnce()>>(body)
+        };
+        let (thread, task) = self.simulate(work, detach);
+        locked(&scope.children)
+            .entry(ops::current_task())
+            .or_default()
+            .push(task.task);
+        Ok(ScopedJoinHandle {
+            thread,
+            running: Running::Simulated(task),
+        })
+    }
+}
+
+impl<T> ScopedJoinHandle<'_, T> {
+    /// The thread.
+    pub fn thread(&self) -> &Thread {
+        &self.thread
+    }
+
+    /// Waits for the thread's result.
+    #[track_caller]
+    pub fn join(self) -> std::thread::Result<T> {
+        match self.running {
+            Running::Real(real) => real.join(),
+            Running::Simulated(task) => task.join().ok_or_else(abandoned),
+        }
+    }
+
+    /// Whether the thread has ended.
+    #[track_caller]
+    pub fn is_finished(&self) -> bool {
+        match &self.running {
+            Running::Real(real) => real.is_finished(),
+            Running::Simulated(task) => task.is_finished(),
+        }
+    }
+}
+
+impl fmt::Debug for Scope<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scope").finish_non_exhaustive()
+    }
+}
+
+impl<T> fmt::Debug for ScopedJoinHandle<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ScopedJoinHandle").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,9 @@
+//! Virtual time. Steps take none of it: the clock moves when no task can run.
+
+mod instant;
+mod sleep;
+
+pub use std::time::Duration;
+
+pub use instant::Instant;
+pub use sleep::{Elapsed, Sleep, sleep, sleep_until, timeout, timeout_at};

@@ -1,0 +1,127 @@
+//! Futures that wait on the virtual clock.
+
+use std::future::poll_fn;
+use std::panic::Location;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use racelaw_engine::ops::{Site, Timer};
+
+use super::Instant;
+
+/// The future of [`sleep`] and [`sleep_until`].
+#[derive(Debug)]
+#[must_use = "a sleep does nothing unless it is awaited"]
+pub struct Sleep {
+    deadline: Instant,
+    timer: Option<(Timer, Waker)>,
+    site: Site,
+}
+
+/// The error of a [`timeout`] that ran out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Elapsed(());
+
+impl std::fmt::Display for Elapsed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("deadline has elapsed")
+    }
+}
+
+impl std::error::Error for Elapsed {}
+
+impl From<Elapsed> for std::io::Error {
+    fn from(_: Elapsed) -> Self {
+        std::io::ErrorKind::TimedOut.into()
+    }
+}
+
+/// Completes once `span` has passed, counted from this call.
+#[track_caller]
+pub fn sleep(span: Duration) -> Sleep {
+    sleep_until(Instant::now().saturating_add(span))
+}
+
+/// Completes once the clock has reached `deadline`.
+#[track_caller]
+pub fn sleep_until(deadline: Instant) -> Sleep {
+    Sleep {
+        deadline,
+        timer: None,
+        site: Location::caller(),
+    }
+}
+
+/// Runs `future` for at most `limit`, counted from this call. If both end at one instant, the future wins.
+#[track_caller]
+pub fn timeout<F: IntoFuture>(
+    limit: Duration,
+    future: F,
+) -> impl Future<Output = Result<F::Output, Elapsed>> {
+    timeout_at(Instant::now().saturating_add(limit), future)
+}
+
+/// Runs `future` until `deadline` at the latest.
+#[track_caller]
+pub fn timeout_at<F: IntoFuture>(
+    deadline: Instant,
+    future: F,
+) -> impl Future<Output = Result<F::Output, Elapsed>> {
+    let (mut expiry, future) = (sleep_until(deadline), future.into_future());
+    async move {
+        let mut future = pin!(future);
+        poll_fn(|context| match future.as_mut().poll(context) {
+            Poll::Ready(output) => Poll::Ready(Ok(output)),
+            Poll::Pending => Pin::new(&mut expiry)
+                .poll(context)
+                .map(|()| Err(Elapsed(()))),
+        })
+        .await
+    }
+}
+
+impl Sleep {
+    /// When it completes.
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    /// Whether that moment has come.
+    pub fn is_elapsed(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+
+    /// Moves the deadline.
+    pub fn reset(mut self: Pin<&mut Self>, deadline: Instant) {
+        self.deadline = deadline;
+        // The task that waits must poll again to set the new timer.
+        if let Some((_, waker)) = self.timer.take() {
+            waker.wake();
+        }
+    }
+}
+
+impl Future for Sleep {
+    type Output = ();
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+        let left = self.deadline - Instant::now();
+        if left.is_zero() {
+            self.timer = None;
+            return Poll::Ready(());
+        }
+        if !self
+            .timer
+            .as_ref()
+            .is_some_and(|(_, waker)| waker.will_wake(context.waker()))
+        {
+            let timer = Timer::set(left, context.waker(), self.site);
+            self.timer = Some((
+                timer.unwrap_or_else(|| crate::task::outside("racelaw::time::sleep")),
+                context.waker().clone(),
+            ));
+        }
+        Poll::Pending
+    }
+}

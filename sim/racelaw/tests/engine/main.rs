@@ -1,0 +1,11 @@
+//! The engine and its primitives, as a user's tests see them.
+
+mod async_tasks;
+mod bodies;
+mod counts;
+mod explanations;
+mod replay;
+mod search;
+mod spinning;
+mod time;
+mod traps;

@@ -1,0 +1,157 @@
+//! Loops that wait.
+
+use std::time::Duration;
+
+use racelaw::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use racelaw::sync::{Mutex, mpsc};
+use racelaw::{Explorer, FailureKind, Replay, Strategy, Verdict, thread};
+
+use crate::bodies::*;
+
+fn wait_for_flag(pause: fn(), before_setting: fn()) {
+    let flag = AtomicBool::new(false);
+    in_parallel(2, |index| {
+        if index == 0 {
+            while !flag.load(SeqCst) {
+                pause();
+            }
+        } else {
+            before_setting();
+            flag.store(true, SeqCst);
+        }
+    });
+}
+
+#[test]
+fn a_spin_loop_ends_under_every_strategy_with_or_without_a_yield() {
+    for pause in [thread::yield_now as fn(), std::hint::spin_loop] {
+        for before in [(|| ()) as fn(), || thread::sleep(Duration::from_secs(1))] {
+            assert_verdict(
+                &exhaustive().run(move || wait_for_flag(pause, before)),
+                Verdict::Proved,
+            );
+            for strategy in [
+                Strategy::Auto,
+                Strategy::Random,
+                Strategy::Pct,
+                Strategy::Pos,
+                Strategy::Uniform,
+            ] {
+                let outcome = Explorer::new()
+                    .strategy(strategy)
+                    .schedules(80)
+                    .run(move || wait_for_flag(pause, before));
+                assert!(
+                    matches!(outcome.verdict(), Verdict::Sampled | Verdict::Proved),
+                    "{strategy:?}: {outcome}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_spin_lock_is_proved_and_a_broken_one_is_caught() {
+    let with_lock = |acquire: fn(&AtomicBool)| {
+        move || {
+            let (locked, inside) = (AtomicBool::new(false), AtomicUsize::new(0));
+            in_parallel(3, |_| {
+                acquire(&locked);
+                assert_eq!(inside.fetch_add(1, SeqCst), 0);
+                inside.fetch_sub(1, SeqCst);
+                locked.store(false, SeqCst);
+            });
+        }
+    };
+    assert_verdict(
+        &exhaustive().run(with_lock(|locked| while locked.swap(true, SeqCst) {})),
+        Verdict::Proved,
+    );
+    failure_of(exhaustive().run(with_lock(|locked| {
+        while locked.load(SeqCst) {}
+        locked.store(true, SeqCst);
+    })));
+}
+
+#[test]
+fn polling_a_lock_or_a_channel_is_proved() {
+    let outcome = exhaustive().run(|| {
+        let (ready, (sender, receiver)) = (Mutex::new(false), mpsc::channel());
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                *ready.lock().unwrap() = true;
+                sender.send(()).unwrap();
+            });
+            while !*ready.lock().unwrap() {
+                thread::yield_now();
+            }
+            while receiver.try_recv().is_err() {}
+        });
+    });
+    assert_verdict(&outcome, Verdict::Proved);
+}
+
+#[test]
+fn a_loop_that_gives_up_is_followed_to_its_end() {
+    let seen = results(Explorer::new(), || {
+        let flag = AtomicBool::new(false);
+        thread::scope(|scope| {
+            scope.spawn(|| flag.store(true, SeqCst));
+            (0..50).position(|_| flag.load(SeqCst))
+        })
+    });
+    assert_eq!(seen.len(), 51);
+}
+
+#[test]
+fn a_loop_that_works_until_told_to_stop_is_sampled_and_no_livelock() {
+    let body = || {
+        let (stop, work) = (AtomicBool::new(false), AtomicUsize::new(0));
+        in_parallel(2, |index| match index {
+            0 => {
+                while !stop.load(SeqCst) {
+                    work.fetch_add(1, SeqCst);
+                }
+            }
+            _ => stop.store(true, SeqCst),
+        });
+    };
+    assert_verdict(&Explorer::new().schedules(600).run(body), Verdict::Sampled);
+    assert_verdict(&exhaustive().run(body), Verdict::Inconclusive);
+}
+
+#[test]
+fn a_loop_on_state_that_the_engine_cannot_see_is_never_proved() {
+    let outcome = exhaustive().run(|| {
+        let flag = std::sync::atomic::AtomicBool::new(false);
+        in_parallel(2, |index| match index {
+            0 => {
+                while !flag.load(SeqCst) {
+                    thread::yield_now()
+                }
+            }
+            _ => flag.store(true, SeqCst),
+        });
+    });
+    assert_verdict(&outcome, Verdict::Sampled);
+}
+
+#[test]
+fn a_true_livelock_is_reported_as_one_and_replays() {
+    let body = || {
+        let never = AtomicBool::new(false);
+        in_parallel(2, |_| {
+            while !never.load(SeqCst) {
+                thread::yield_now()
+            }
+        });
+    };
+    for strategy in [Strategy::Auto, Strategy::Exhaustive] {
+        let explorer = Explorer::new().strategy(strategy).max_steps(20_000);
+        let failure = failure_of(explorer.run(body));
+        assert_eq!(failure.kind(), FailureKind::Livelock);
+        assert!(
+            matches!(explorer.replay(failure.token(), body), Replay::Reproduced(again) if again == failure)
+        );
+    }
+}

@@ -40,7 +40,7 @@ pub enum Error {
     Interrupted,
     #[error(transparent)]
     UnknownPart(#[from] UnknownPart),
-    #[error("the replay of {id} diverged: {reason}")]
+    #[error("{id}: {reason}")]
     Diverged { id: LawId, reason: String },
     #[error(transparent)]
     Regressions(#[from] RegressionsError),

@@ -177,7 +177,7 @@ pub struct Step {
     pub number: u64,
     /// The task that took it.
     pub task: String,
-    /// `step`, `note` or `fault`.
+    /// What it is about, such as `lock`, `message`, `fault` or `note`.
     pub kind: String,
     /// What it did.
     pub text: String,
@@ -189,6 +189,8 @@ pub struct Step {
     pub locks: Vec<String>,
     /// Why it is decisive, if it is.
     pub mark: Option<String>,
+    /// Whether it is one of the few that the explanation shows.
+    pub matters: bool,
 }
 
 /// What came of running one schedule again.

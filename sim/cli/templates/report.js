@@ -73,9 +73,9 @@ for (const button of document.querySelectorAll(".command button")) {
   });
 }
 
-// A long trace opens on its last decisive step.
+// A long trace opens on its first decisive step.
 for (const trace of document.querySelectorAll(".trace")) {
-  const decisive = [...trace.querySelectorAll(".marked")].at(-1);
+  const decisive = trace.querySelector(".marked");
   if (decisive && trace.scrollHeight > trace.clientHeight) decisive.scrollIntoView({ block: "center", inline: "nearest" });
 }
 scrollTo(0, 0);

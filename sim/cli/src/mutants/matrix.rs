@@ -234,9 +234,9 @@ impl Trial<'_> {
 }
 
 fn verdict(law: &Law) -> (bool, String) {
-    let headline = law.headline().unwrap_or_default();
+    let headline = law.headline();
     match law.verdict {
-        Verdict::Failed => (true, headline.to_owned()),
+        Verdict::Failed => (true, headline),
         Verdict::Skipped | Verdict::Inconclusive => (false, format!("{}: {headline}", law.verdict)),
         Verdict::Passed => (false, "the law passed".to_owned()),
         held => (

@@ -66,7 +66,7 @@ pub fn print_matrix(
     {
         attention.push(format!(
             "{id} does not hold with no mutant: {}",
-            brief(law.headline().unwrap_or_default())
+            brief(&law.headline())
         ));
     }
     for cell in matrix.misses() {

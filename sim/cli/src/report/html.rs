@@ -9,7 +9,7 @@ use std::time::Duration;
 use askama::Template;
 use racelaw_protocol::{Failure, Step, Verdict};
 
-use super::wording::{SCOPE_OF_PROOFS, amount, one_line};
+use super::wording::{SCOPE_OF_PROOFS, amount, pieces};
 use super::{Law, Report};
 
 /// The steps that a browser lays out together. It skips groups that are out of sight.
@@ -83,17 +83,6 @@ fn lanes(failure: &Failure) -> Lanes<'_> {
     Lanes {
         rows: rows.collect(),
         tasks,
-    }
-}
-
-/// A statement in pieces, each with whether it stood between backticks.
-fn pieces(statement: &str) -> Vec<(&str, bool)> {
-    match statement.matches('`').count() % 2 {
-        0 => statement
-            .split('`')
-            .zip([false, true].into_iter().cycle())
-            .collect(),
-        _ => vec![(statement, false)],
     }
 }
 

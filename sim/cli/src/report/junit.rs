@@ -41,7 +41,7 @@ fn case(law: &Law) -> TestCase {
         verdict if verdict.fails() => TestCaseStatus::non_success(NonSuccessKind::Failure),
         _ => TestCaseStatus::success(),
     };
-    status.set_message(one_line(law.headline().unwrap_or_default()));
+    status.set_message(law.headline());
     if law.verdict.fails() {
         status
             .set_type(law.verdict.to_string())

@@ -3,10 +3,11 @@
 //! Invariant: its verdict, schedules, reason and token follow from its parts.
 
 use racelaw_protocol::{
-    LawId, LawToken, PartInfo, PartResult, ReplayCommands, Verdict, explain, printable,
+    Failure, LawId, LawToken, PartInfo, PartResult, ReplayCommands, Verdict, explain, printable,
 };
 use serde::{Deserialize, Serialize};
 
+use super::wording::one_line;
 use crate::suites::SuiteLaw;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -139,15 +140,14 @@ impl Law {
             .collect()
     }
 
-    /// What went wrong, or why the verdict is not stronger.
-    pub fn headline(&self) -> Option<&str> {
-        let failure = self
-            .parts
-            .iter()
-            .find_map(|part| part.result.failure.as_ref());
-        failure
-            .map(|failure| failure.message.as_str())
-            .or(self.reason.as_deref())
+    /// What went wrong, or why the verdict is not stronger, in one line.
+    pub fn headline(&self) -> String {
+        let mut failures = self.parts.iter().filter_map(|part| part.result.failure.as_ref());
+        let Some(Failure { kind, message, .. }) = failures.next() else {
+            return one_line(self.reason.as_deref().unwrap_or_default());
+        };
+        let first = one_line(message.lines().next().unwrap_or_default());
+        if kind == "panic" { first } else { format!("{kind}: {first}") }
     }
 
     pub fn stale(&self) -> impl Iterator<Item = String> {

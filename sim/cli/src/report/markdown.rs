@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::wording::{SCOPE_OF_PROOFS, amount, one_line};
+use super::wording::{SCOPE_OF_PROOFS, amount, one_line, pieces};
 use super::{Law, Report};
 
 /// GitHub drops a summary that is too long, so only so much of the failures is told in full.
@@ -28,7 +28,7 @@ fn write_page(page: &mut String, report: &Report) -> fmt::Result {
                 "**{} {}**: {}",
                 law.id,
                 law.verdict,
-                text(law.headline().unwrap_or_default())
+                text(&law.headline())
             )
         });
     let denials = report.denials().into_iter().map(|why| text(&why));
@@ -82,7 +82,7 @@ fn write_page(page: &mut String, report: &Report) -> fmt::Result {
         "| Law | Verdict | Statement | Checked |\n| --- | --- | --- | --- |"
     )?;
     for law in &report.laws {
-        let (statement, extent) = (text(&law.statement), text(&law.extent()));
+        let (statement, extent) = (statement(law), text(&law.extent()));
         writeln!(
             page,
             "| {} | {} | {statement} | {extent} |",
@@ -99,10 +99,22 @@ fn write_list(page: &mut String, heading: &str, items: Vec<String>) -> fmt::Resu
     Ok(())
 }
 
+fn statement(law: &Law) -> String {
+    let piece = |(piece, code)| match code {
+        true => format!("<code>{}</code>", escaped(piece)),
+        false => escaped(piece),
+    };
+    pieces(&one_line(&law.statement)).into_iter().map(piece).collect()
+}
+
 /// `raw` as one line in which nothing is markup.
 fn text(raw: &str) -> String {
+    escaped(&one_line(raw))
+}
+
+fn escaped(line: &str) -> String {
     let mut escaped = String::new();
-    for c in one_line(raw).chars() {
+    for c in line.chars() {
         if c.is_ascii_punctuation() && !",.;'\"?/=%".contains(c) {
             escaped.push('\\');
         }

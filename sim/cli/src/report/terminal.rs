@@ -21,7 +21,7 @@ pub fn law_line(law: &Law) -> String {
     if !extent.is_empty() {
         line += &format!(" ({extent})");
     }
-    line
+    line.trim_end().to_owned()
 }
 
 /// Prints each failure in full, and then whatever else needs a look.

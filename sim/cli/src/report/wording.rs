@@ -19,6 +19,17 @@ pub fn one_line(text: &str) -> String {
     printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
+/// A statement in pieces, each with whether it stood between backticks.
+pub fn pieces(statement: &str) -> Vec<(&str, bool)> {
+    match statement.matches('`').count() % 2 {
+        0 => statement
+            .split('`')
+            .zip([false, true].into_iter().cycle())
+            .collect(),
+        _ => vec![(statement, false)],
+    }
+}
+
 /// What a proof does and does not cover.
 pub const SCOPE_OF_PROOFS: &str = "A proof covers the steps that go through racelaw's primitives \
     and seams, within the law's bounds on faults and stalls.";

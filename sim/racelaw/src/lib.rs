@@ -18,8 +18,10 @@ pub mod time;
 #[cfg(not(feature = "sim"))]
 pub use std::{sync, thread, time};
 
+#[cfg(all(feature = "sim", not(feature = "laws")))]
+pub use racelaw_engine::ops::{choose, count, sometimes};
 #[cfg(feature = "sim")]
-pub use racelaw_engine::ops::{choose, count, fault, fault_among, is_simulated, note, sometimes};
+pub use racelaw_engine::ops::{fault, fault_among, is_simulated, note};
 #[cfg(feature = "sim")]
 pub use racelaw_engine::{
     Count, Divergence, Explorer, Failure, FailureKind, Mark, Orders, Outcome, Place, Replay, Step,
@@ -27,6 +29,33 @@ pub use racelaw_engine::{
 };
 #[cfg(feature = "sim")]
 pub use simulated_seams::{Sim, SimLock};
+
+#[cfg(feature = "laws")]
+mod backend;
+#[cfg(feature = "laws")]
+mod kit;
+#[cfg(feature = "laws")]
+mod suite;
+
+#[cfg(feature = "laws")]
+pub use {
+    backend::choose,
+    kit::observe::{count, sometimes},
+    kit::{Counter, Gate, Rendezvous, require_program, skip},
+    racelaw_macros::law,
+    suite::law_ids,
+};
+
+/// What the macros expand to.
+#[cfg(feature = "laws")]
+#[doc(hidden)]
+pub mod __suite {
+    pub use inventory::submit;
+
+    pub use crate::backend::{Loom, Shuttle, Threads};
+    pub use crate::kit::mismatch;
+    pub use crate::suite::{Conclusion, NoBody, Part, PeerBodies, Settings, Suite, main};
+}
 
 /// Explores `body` with default settings, inside any `#[test]`. See [`Explorer::check`].
 ///

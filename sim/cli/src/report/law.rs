@@ -142,12 +142,19 @@ impl Law {
 
     /// What went wrong, or why the verdict is not stronger, in one line.
     pub fn headline(&self) -> String {
-        let mut failures = self.parts.iter().filter_map(|part| part.result.failure.as_ref());
+        let mut failures = self
+            .parts
+            .iter()
+            .filter_map(|part| part.result.failure.as_ref());
         let Some(Failure { kind, message, .. }) = failures.next() else {
             return one_line(self.reason.as_deref().unwrap_or_default());
         };
         let first = one_line(message.lines().next().unwrap_or_default());
-        if kind == "panic" { first } else { format!("{kind}: {first}") }
+        if kind == "panic" {
+            first
+        } else {
+            format!("{kind}: {first}")
+        }
     }
 
     pub fn stale(&self) -> impl Iterator<Item = String> {

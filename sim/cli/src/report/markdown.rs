@@ -23,14 +23,7 @@ fn write_page(page: &mut String, report: &Report) -> fmt::Result {
         .laws
         .iter()
         .filter(|law| !law.verdict.holds())
-        .map(|law| {
-            format!(
-                "**{} {}**: {}",
-                law.id,
-                law.verdict,
-                text(&law.headline())
-            )
-        });
+        .map(|law| format!("**{} {}**: {}", law.id, law.verdict, text(&law.headline())));
     let denials = report.denials().into_iter().map(|why| text(&why));
     let stale = report
         .stale()
@@ -104,7 +97,10 @@ fn statement(law: &Law) -> String {
         true => format!("<code>{}</code>", escaped(piece)),
         false => escaped(piece),
     };
-    pieces(&one_line(&law.statement)).into_iter().map(piece).collect()
+    pieces(&one_line(&law.statement))
+        .into_iter()
+        .map(piece)
+        .collect()
 }
 
 /// `raw` as one line in which nothing is markup.

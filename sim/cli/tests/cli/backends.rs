@@ -17,19 +17,24 @@ fn gives_a_second_opinion(backend: &str, many_threads: &str) {
         "V1 inconclusive",
     ];
     assert_eq!(ran.verdicts(), verdicts, "{}", ran.stdout);
-    ran.says(&format!("the {backend} backend has no virtual clock")).says("nobody is watching");
+    ran.says(&format!("the {backend} backend has no virtual clock"))
+        .says("nobody is watching");
 
     let race = racelaw(&format!("F1 --schedules 100000 --backend {backend}")).exits(1);
     for command in race.says("entered twice").commands("cargo racelaw replay") {
         assert!(command.ends_with(&format!("--seed 0 --schedules 100000 --backend {backend}")));
-        run_in(&WORKSPACE, &format!("{command} --out $OUT")).exits(1).says("entered twice");
+        run_in(&WORKSPACE, &format!("{command} --out $OUT"))
+            .exits(1)
+            .says("entered twice");
     }
 }
 
 #[test]
 fn shuttle_gives_a_second_opinion() {
     gives_a_second_opinion("shuttle", "B21 sampled");
-    racelaw("F2 V1 B4 --backend shuttle").exits(1).says("deadlock");
+    racelaw("F2 V1 B4 --backend shuttle")
+        .exits(1)
+        .says("deadlock");
 }
 
 #[test]

@@ -2,9 +2,13 @@ use crate::fixture::{WORKSPACE, put, run_in, workspace};
 
 #[test]
 fn cargo_test_runs_each_law_as_a_test() {
-    run_in(&WORKSPACE, "cargo test -p bank --test laws").exits(0).says("7 passed; 0 failed");
+    run_in(&WORKSPACE, "cargo test -p bank --test laws")
+        .exits(0)
+        .says("7 passed; 0 failed");
     let skipped = run_in(&WORKSPACE, "cargo test -p broken --test laws A1").exits(0);
-    skipped.says("ignored (no-such-program is not on PATH)").says("0 passed; 0 failed; 1 ignored");
+    skipped
+        .says("ignored (no-such-program is not on PATH)")
+        .says("0 passed; 0 failed; 1 ignored");
 }
 
 #[test]
@@ -13,21 +17,33 @@ fn its_failures_replay_with_cargo_alone() {
     let commands = found.commands("cargo test -p broken");
     assert_eq!(commands.len(), 2, "{}", found.stdout);
     for command in commands {
-        assert_eq!(run_in(&WORKSPACE, &command).exits(101).failure(), found.failure());
+        assert_eq!(
+            run_in(&WORKSPACE, &command).exits(101).failure(),
+            found.failure()
+        );
     }
 }
 
 #[test]
 fn it_lists_its_laws_as_nextest_asks() {
     let list = "cargo test -q -p bank --test laws -- --list --format terse";
-    run_in(&WORKSPACE, list).exits(0).says("B1::the_second_caller_overtakes: test\n");
+    run_in(&WORKSPACE, list)
+        .exits(0)
+        .says("B1::the_second_caller_overtakes: test\n");
 }
 
 #[test]
 fn a_suite_left_on_the_standard_harness_does_not_pass_with_no_law_run() {
     let root = workspace("harnessed", &["saved"]);
     let manifest = root.join("saved/Cargo.toml");
-    put(&manifest, &std::fs::read_to_string(&manifest).unwrap().replace("harness = false", ""));
-    run_in(&root, "cargo test").exits(101).says("set `harness = false`");
+    put(
+        &manifest,
+        &std::fs::read_to_string(&manifest)
+            .unwrap()
+            .replace("harness = false", ""),
+    );
+    run_in(&root, "cargo test")
+        .exits(101)
+        .says("set `harness = false`");
     run_in(&root, "cargo racelaw --out $OUT").is_refused("`harness = false`");
 }

@@ -12,23 +12,42 @@ fn init_gives_a_crate_a_suite_that_runs_and_overwrites_nothing() {
     pin_versions(root);
     run_in(root, "cargo racelaw").is_refused("`init` adds one");
 
-    let init = format!("cargo racelaw init --path {}/sim/racelaw", repository().display());
+    let init = format!(
+        "cargo racelaw init --path {}/sim/racelaw",
+        repository().display()
+    );
     run_in(root, &init).exits(0).says("wrote tests/laws.rs");
-    assert!(fs::read_to_string(root.join("Cargo.toml")).unwrap().starts_with(manifest));
-    run_in(root, "cargo racelaw --out $OUT").exits(0).ends_with("1 passed, 0 failed, 0 skipped");
+    assert!(
+        fs::read_to_string(root.join("Cargo.toml"))
+            .unwrap()
+            .starts_with(manifest)
+    );
+    run_in(root, "cargo racelaw --out $OUT")
+        .exits(0)
+        .ends_with("1 passed, 0 failed, 0 skipped");
 
     // The suites in the manual replace the first one, which a second `init` must leave alone.
     let manual = fs::read_to_string(repository().join("docs/laws.md")).unwrap();
-    let suites = manual.split("```rust\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let suites = manual
+        .split("```rust\n")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap());
     for suite in suites {
         put(&root.join("tests/laws.rs"), suite);
         run_in(root, &init).is_refused("tests/laws.rs already exists");
-        assert_eq!(fs::read_to_string(root.join("tests/laws.rs")).unwrap(), suite);
-        run_in(root, "cargo racelaw --out $OUT").exits(0).says(" proved ");
+        assert_eq!(
+            fs::read_to_string(root.join("tests/laws.rs")).unwrap(),
+            suite
+        );
+        run_in(root, "cargo racelaw --out $OUT")
+            .exits(0)
+            .says(" proved ");
     }
 }
 
 #[test]
 fn completions_know_the_flags() {
-    run_in(&WORKSPACE, "cargo racelaw completions bash").exits(0).says("--deny-skips");
+    run_in(&WORKSPACE, "cargo racelaw completions bash")
+        .exits(0)
+        .says("--deny-skips");
 }

@@ -12,7 +12,10 @@ use tempfile::TempDir;
 const CLI: &str = env!("CARGO_BIN_EXE_cargo-racelaw");
 
 pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(2)
+        .unwrap()
 }
 
 /// The workspace that most tests share. None of them changes its source.
@@ -26,7 +29,10 @@ pub fn workspace(name: &str, packages: &[&str]) -> PathBuf {
     // nextest runs each test in a process of its own.
     let lock = File::create(root.join("setup.lock")).unwrap();
     lock.lock().unwrap();
-    put(&root.join("Cargo.toml"), &format!("[workspace]\nresolver = \"3\"\nmembers = {packages:?}\n"));
+    put(
+        &root.join("Cargo.toml"),
+        &format!("[workspace]\nresolver = \"3\"\nmembers = {packages:?}\n"),
+    );
     pin_versions(&root);
     for package in packages {
         let racelaw = repository().join("sim/racelaw");
@@ -36,7 +42,10 @@ pub fn workspace(name: &str, packages: &[&str]) -> PathBuf {
              [[test]]\nname = \"laws\"\nharness = false\n"
         );
         put(&root.join(package).join("Cargo.toml"), &manifest);
-        let tests = repository().join("sim/cli/tests/workspace").join(package).join("tests");
+        let tests = repository()
+            .join("sim/cli/tests/workspace")
+            .join(package)
+            .join("tests");
         for file in fs::read_dir(tests).unwrap().map(Result::unwrap) {
             let copy = root.join(package).join("tests").join(file.file_name());
             put(&copy, &fs::read_to_string(file.path()).unwrap());
@@ -65,10 +74,21 @@ pub fn shell(folder: &Path, line: &str) -> Command {
     let own = Path::new(CLI).parent().unwrap().to_owned();
     let path = env::var_os("PATH").unwrap();
     let mut shell = Command::new("sh");
-    shell.args(["-c", line]).current_dir(folder).stdin(Stdio::null());
-    shell.env("PATH", env::join_paths([own].into_iter().chain(env::split_paths(&path))).unwrap());
-    shell.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("target"));
-    shell.env("CARGO_PROFILE_DEV_DEBUG", "false").env("RUST_BACKTRACE", "0");
+    shell
+        .args(["-c", line])
+        .current_dir(folder)
+        .stdin(Stdio::null());
+    shell.env(
+        "PATH",
+        env::join_paths([own].into_iter().chain(env::split_paths(&path))).unwrap(),
+    );
+    shell.env(
+        "CARGO_TARGET_DIR",
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join("target"),
+    );
+    shell
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
+        .env("RUST_BACKTRACE", "0");
     shell.env_remove("GITHUB_ACTIONS");
     shell
 }
@@ -85,12 +105,25 @@ pub struct Ran {
 pub fn run_in(folder: &Path, line: &str) -> Ran {
     let out = tempfile::tempdir().unwrap();
     let output = shell(folder, line).env("OUT", out.path()).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap().replace(out.path().to_str().unwrap(), "$OUT");
+    let text = |bytes| {
+        String::from_utf8(bytes)
+            .unwrap()
+            .replace(out.path().to_str().unwrap(), "$OUT")
+    };
     // How long a build takes decides whether its progress is logged.
     let is_progress = |line: &&str| line.starts_with("building: ") || line.contains(" laws done");
     let stderr = text(output.stderr);
-    let stderr = stderr.lines().filter(|line| !is_progress(line)).collect::<Vec<_>>().join("\n");
-    Ran { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr, out }
+    let stderr = stderr
+        .lines()
+        .filter(|line| !is_progress(line))
+        .collect::<Vec<_>>()
+        .join("\n");
+    Ran {
+        status: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr,
+        out,
+    }
 }
 
 /// Runs `cargo racelaw ARGUMENTS --out $OUT` in the shared workspace.
@@ -107,13 +140,24 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text), "no {text:?} in:\n{}\n{}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text),
+            "no {text:?} in:\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub fn ends_with(self, line: &str) -> Self {
-        assert_eq!(self.stdout.lines().last(), Some(line), "{}\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.stdout.lines().last(),
+            Some(line),
+            "{}\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -121,13 +165,23 @@ impl Ran {
     #[track_caller]
     pub fn is_refused(self, why: &str) {
         let Self { stdout, stderr, .. } = self.exits(2);
-        assert!(stderr.starts_with("error: ") && stderr.contains(why), "{stderr}");
-        assert_eq!((stderr.lines().count(), stdout.as_str()), (1, ""), "{stderr}");
+        assert!(
+            stderr.starts_with("error: ") && stderr.contains(why),
+            "{stderr}"
+        );
+        assert_eq!(
+            (stderr.lines().count(), stdout.as_str()),
+            (1, ""),
+            "{stderr}"
+        );
     }
 
     /// The output without the line that names the commit.
     pub fn shown(&self) -> String {
-        let lines = self.stdout.lines().filter(|line| !line.starts_with("run: "));
+        let lines = self
+            .stdout
+            .lines()
+            .filter(|line| !line.starts_with("run: "));
         lines.collect::<Vec<_>>().join("\n")
     }
 
@@ -142,14 +196,22 @@ impl Ran {
     /// `report.json` without its timings.
     pub fn report(&self) -> Value {
         let text = self.file("report.json");
-        let timeless: String = text.lines().filter(|line| !line.contains("\"millis\": ")).collect();
+        let timeless: String = text
+            .lines()
+            .filter(|line| !line.contains("\"millis\": "))
+            .collect();
         serde_json::from_str(&timeless).unwrap()
     }
 
     /// `ID verdict` for each law.
     pub fn verdicts(&self) -> Vec<String> {
         let line = |law: &Value| format!("{} {}", law["id"], law["verdict"]).replace('"', "");
-        self.report()["laws"].as_array().unwrap().iter().map(line).collect()
+        self.report()["laws"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 
     /// The printed commands that hold `word`.
@@ -161,6 +223,9 @@ impl Ran {
     /// The first failure, up to its replay commands.
     pub fn failure(&self) -> &str {
         let start = self.stdout.find("\nlaw ").expect(&self.stdout);
-        self.stdout[start..].split("repeat the search:").next().unwrap()
+        self.stdout[start..]
+            .split("repeat the search:")
+            .next()
+            .unwrap()
     }
 }

@@ -31,8 +31,18 @@ fn evaluate(ran: &Ran, flags: &[&str], script: &str) -> Value {
     let profile = tempfile::tempdir().unwrap();
     let is_root = page.metadata().unwrap().uid() == 0;
     let output = Command::new("chromium")
-        .args(["--headless", "--disable-gpu", "--no-first-run", "--disable-quic", "--disable-sync"])
-        .args(["--disable-background-networking", "--disable-component-update", "--dump-dom"])
+        .args([
+            "--headless",
+            "--disable-gpu",
+            "--no-first-run",
+            "--disable-quic",
+            "--disable-sync",
+        ])
+        .args([
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--dump-dom",
+        ])
         .arg(format!("--user-data-dir={}", profile.path().display()))
         .args(is_root.then_some("--no-sandbox"))
         .args(flags)
@@ -40,8 +50,12 @@ fn evaluate(ran: &Ran, flags: &[&str], script: &str) -> Value {
         .output()
         .expect("chromium is on PATH");
     let dom = String::from_utf8(output.stdout).unwrap();
-    let answer = dom.split_once("<html lang=\"en\">").and_then(|(_, rest)| rest.split_once("</html>"));
-    let answer = answer.unwrap_or_else(|| panic!("{}", String::from_utf8_lossy(&output.stderr))).0;
+    let answer = dom
+        .split_once("<html lang=\"en\">")
+        .and_then(|(_, rest)| rest.split_once("</html>"));
+    let answer = answer
+        .unwrap_or_else(|| panic!("{}", String::from_utf8_lossy(&output.stderr)))
+        .0;
     serde_json::from_str(&answer.replace("&lt;", "<").replace("&gt;", ">")).expect(answer)
 }
 
@@ -69,7 +83,11 @@ fn the_page_opens_on_what_failed_and_works_by_keyboard() {
         all("[name=verdict][value=skipped]")[0].click();
         return { ...seen, skipped: shown() };
     "##;
-    let seen = evaluate(&racelaw("B2 B21 F1 F5 A1"), &["--window-size=1200,900"], script);
+    let seen = evaluate(
+        &racelaw("B2 B21 F1 F5 A1"),
+        &["--window-size=1200,900"],
+        script,
+    );
     let expected = json!({
         "heading": "The gate fails",
         "open": ["F1", "F5"],
@@ -93,8 +111,14 @@ fn the_page_fits_a_narrow_dark_screen() {
         const overflows = (element) => element.scrollWidth > element.clientWidth;
         return [getComputedStyle(document.body).backgroundColor, all("html, .trace").some(overflows)];
     "##;
-    let flags = ["--window-size=400,800", "--blink-settings=preferredColorScheme=0"];
-    assert_eq!(evaluate(&racelaw("F"), &flags, script), json!(["rgb(21, 23, 27)", false]));
+    let flags = [
+        "--window-size=400,800",
+        "--blink-settings=preferredColorScheme=0",
+    ];
+    assert_eq!(
+        evaluate(&racelaw("F"), &flags, script),
+        json!(["rgb(21, 23, 27)", false])
+    );
 }
 
 #[test]
@@ -103,7 +127,14 @@ fn a_large_page_lays_out_only_the_steps_in_sight() {
     let mut report = racelaw("B2 F2").report();
     let (green, mut red) = (report["laws"][0].clone(), report["laws"][1].clone());
     let steps = &mut red["parts"][0]["failure"]["steps"];
-    *steps = steps.as_array().unwrap().iter().cycle().take(10_000).cloned().collect();
+    *steps = steps
+        .as_array()
+        .unwrap()
+        .iter()
+        .cycle()
+        .take(10_000)
+        .cloned()
+        .collect();
     let numbered = (1..1000).map(|number| {
         let mut law = green.clone();
         law["id"] = format!("B{number}").into();

@@ -13,9 +13,7 @@ pub fn report_of(text: &str, flags: &str) -> Ran {
 }
 
 fn run_of(laws: &[(&str, &str, &str)]) -> String {
-    let law = |(id, statement, verdict): &(_, _, _)| {
-        json!({"id": id, "statement": statement, "verdict": verdict, "schedules": 6})
-    };
+    let law = |(id, statement, verdict): &(_, _, _)| json!({"id": id, "statement": statement, "verdict": verdict, "schedules": 6});
     json!({"format": 1, "seed": 7, "laws": laws.iter().map(law).collect::<Value>()}).to_string()
 }
 
@@ -29,9 +27,18 @@ fn what_a_law_says_stays_text_in_every_format() {
     assert_snapshot!("junit", ran.file("junit.xml"));
     assert!(!ran.file("report.html").contains("<script>alert"));
 
-    let on_github = format!("GITHUB_ACTIONS=true cargo racelaw report {} --out $OUT", ran.folder());
+    let on_github = format!(
+        "GITHUB_ACTIONS=true cargo racelaw report {} --out $OUT",
+        ran.folder()
+    );
     let log = run_in(&WORKSPACE, &on_github).stdout;
-    let fence = log.split("::stop-commands::").nth(1).unwrap().lines().next().unwrap();
+    let fence = log
+        .split("::stop-commands::")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .next()
+        .unwrap();
     assert_snapshot!("github", log.replace(fence, "FENCE"));
 }
 
@@ -67,7 +74,10 @@ fn a_comparison_shows_each_change_and_can_refuse_a_loss() {
     ];
     let against = |old: &[_], flags| {
         let base = report_of(&run_of(old), "");
-        report_of(&run_of(&new), &format!("--against {} {flags}", base.folder()))
+        report_of(
+            &run_of(&new),
+            &format!("--against {} {flags}", base.folder()),
+        )
     };
     against(&old, "").exits(0);
     assert_snapshot!(against(&old, "--deny-losses").exits(1).stdout);
@@ -80,5 +90,7 @@ fn a_part_that_is_gone_is_a_loss_though_the_verdict_stands() {
     let mut new = old.report();
     new["laws"][0]["parts"].as_array_mut().unwrap().pop();
     let flags = format!("--against {} --deny-losses", old.folder());
-    report_of(&new.to_string(), &flags).exits(1).says("removed      its part \"files\"");
+    report_of(&new.to_string(), &flags)
+        .exits(1)
+        .says("removed      its part \"files\"");
 }

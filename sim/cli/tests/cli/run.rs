@@ -4,12 +4,24 @@ use crate::fixture::{WORKSPACE, racelaw, run_in};
 
 #[test]
 fn a_green_run_says_how_strongly_each_law_holds() {
-    let ran = racelaw("B").exits(0).ends_with("7 passed, 0 failed, 0 skipped");
-    let verdicts =
-        ["B1 proved", "B2 proved", "B3 proved", "B4 passed", "B5 proved", "B6 proved", "B21 sampled"];
+    let ran = racelaw("B")
+        .exits(0)
+        .ends_with("7 passed, 0 failed, 0 skipped");
+    let verdicts = [
+        "B1 proved",
+        "B2 proved",
+        "B3 proved",
+        "B4 passed",
+        "B5 proved",
+        "B6 proved",
+        "B21 sampled",
+    ];
     assert_eq!(ran.verdicts(), verdicts);
     let report = ran.report();
-    assert_eq!((&report["format"], &report["gate"]), (&1.into(), &"passed".into()));
+    assert_eq!(
+        (&report["format"], &report["gate"]),
+        (&1.into(), &"passed".into())
+    );
     let counted = serde_json::json!([{"label": "scoring", "least": 2, "most": 2}]);
     assert_eq!(report["laws"][0]["parts"][0]["counts"], counted);
 }
@@ -17,7 +29,10 @@ fn a_green_run_says_how_strongly_each_law_holds() {
 #[test]
 fn a_filter_is_an_id_a_family_or_part_of_a_name() {
     assert_eq!(racelaw("B2").verdicts(), ["B2 proved"]);
-    assert_eq!(racelaw("run b4 overtakes").verdicts(), ["B1 proved", "B4 passed"]);
+    assert_eq!(
+        racelaw("run b4 overtakes").verdicts(),
+        ["B1 proved", "B4 passed"]
+    );
 }
 
 #[test]
@@ -27,7 +42,11 @@ fn list_gives_each_id_and_statement_on_one_line() {
 
 #[test]
 fn the_report_does_not_depend_on_the_jobs() {
-    let report = |jobs| racelaw(&format!("B21 F1 --seed 9 --jobs {jobs}")).exits(1).report();
+    let report = |jobs| {
+        racelaw(&format!("B21 F1 --seed 9 --jobs {jobs}"))
+            .exits(1)
+            .report()
+    };
     assert_eq!(report(1), report(5));
 }
 
@@ -43,20 +62,33 @@ fn a_race_is_told_as_expected_against_observed() {
 
 #[test]
 fn a_law_that_crashes_or_hangs_fails_and_the_others_still_run() {
-    let ran = racelaw("C --jobs 1").exits(1).says("about to leave").says("the law hung");
-    assert_eq!(ran.verdicts(), ["C1 failed", "C2 failed", "C3 failed", "C4 passed"]);
+    let ran = racelaw("C --jobs 1")
+        .exits(1)
+        .says("about to leave")
+        .says("the law hung");
+    assert_eq!(
+        ran.verdicts(),
+        ["C1 failed", "C2 failed", "C3 failed", "C4 passed"]
+    );
 }
 
 #[test]
 fn a_law_that_was_never_put_to_the_test_is_inconclusive() {
-    let ran = racelaw("V --schedules 5").exits(1).ends_with("0 passed, 3 failed, 0 skipped");
-    assert_eq!(ran.verdicts(), ["V1 inconclusive", "V2 inconclusive", "V3 inconclusive"]);
+    let ran = racelaw("V --schedules 5")
+        .exits(1)
+        .ends_with("0 passed, 3 failed, 0 skipped");
+    assert_eq!(
+        ran.verdicts(),
+        ["V1 inconclusive", "V2 inconclusive", "V3 inconclusive"]
+    );
     assert_snapshot!(ran.shown());
 }
 
 #[test]
 fn a_skip_is_named_with_its_reason_and_is_never_a_pass() {
-    racelaw("A1 A2 A3").exits(0).ends_with("0 passed, 0 failed, 3 skipped");
+    racelaw("A1 A2 A3")
+        .exits(0)
+        .ends_with("0 passed, 0 failed, 3 skipped");
     assert_snapshot!(racelaw("A1 A2 A3 --deny-skips").exits(1).shown());
 }
 
@@ -77,13 +109,32 @@ fn a_filter_that_names_one_suite_builds_no_other() {
     crate::fixture::put(&root.join("saved/tests/laws.rs"), unbuildable);
     run_in(&root, "cargo racelaw B4 --out $OUT").exits(0);
 
-    let ran = run_in(&root, "cargo racelaw B4 --out $OUT && cargo racelaw --out $OUT").exits(2);
-    assert!(ran.stderr.contains("cannot find value `nonsense`"), "{}", ran.stderr);
-    assert!(!ran.out.path().join("report.json").exists(), "the older, green report is gone");
+    let ran = run_in(
+        &root,
+        "cargo racelaw B4 --out $OUT && cargo racelaw --out $OUT",
+    )
+    .exits(2);
+    assert!(
+        ran.stderr.contains("cannot find value `nonsense`"),
+        "{}",
+        ran.stderr
+    );
+    assert!(
+        !ran.out.path().join("report.json").exists(),
+        "the older, green report is gone"
+    );
 }
 
 #[test]
 fn help_is_as_documented() {
-    let help = |command| run_in(&WORKSPACE, &format!("cargo racelaw {command} --help")).exits(0).stdout;
-    assert_snapshot!(["", "replay", "report", "merge", "init"].map(help).join("\n"));
+    let help = |command| {
+        run_in(&WORKSPACE, &format!("cargo racelaw {command} --help"))
+            .exits(0)
+            .stdout
+    };
+    assert_snapshot!(
+        ["", "replay", "report", "merge", "init"]
+            .map(help)
+            .join("\n")
+    );
 }

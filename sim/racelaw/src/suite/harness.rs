@@ -1,0 +1,164 @@
+//! The suite as `cargo test` and `cargo nextest` see it: one test for each law.
+//!
+//! Invariant: a law that skips is reported as ignored, with its reason, and a
+//! failure ends in commands that need nothing installed but Cargo.
+
+use std::env::{self, VarError};
+use std::error::Error;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use std::sync::Arc;
+use std::time::Duration;
+
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use racelaw_protocol::{
+    Backend, DEFAULT_SEED, LawInfo, LawToken, Mode, PartInfo, Regressions, ReplayCommands,
+    Replayed, RunPart, Supervisor, Verdict, explain,
+};
+
+use super::Suite;
+
+const SEED: &str = "RACELAW_SEED";
+const SCHEDULES: &str = "RACELAW_SCHEDULES";
+const TOKEN: &str = "RACELAW_REPLAY";
+
+/// What every law of one run shares.
+struct Run {
+    /// The command that runs this suite, up to its filter.
+    command: String,
+    seed: u64,
+    schedules: Option<u64>,
+    token: Option<LawToken>,
+    regressions: Regressions,
+    echo: bool,
+}
+
+pub(super) fn run(suite: &Suite) -> ExitCode {
+    let arguments = Arguments::from_args();
+    match trials(suite, &arguments) {
+        Ok(trials) => libtest_mimic::run(&arguments, trials).exit_code(),
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn trials(suite: &Suite, arguments: &Arguments) -> Result<Vec<Trial>, Box<dyn Error>> {
+    let Suite {
+        package, target, ..
+    } = suite;
+    // Cargo tells a test its crate's name, in which each `-` of the target's has become `_`.
+    let target = match target.contains('_') {
+        true => format!("'{}'", target.replace('_', "[-_]")),
+        false => (*target).to_owned(),
+    };
+    let profile = if cfg!(debug_assertions) {
+        ""
+    } else {
+        " --release"
+    };
+    let run = Arc::new(Run {
+        command: format!("cargo test{profile} -p {package} --test {target}"),
+        seed: number(SEED)?.unwrap_or(DEFAULT_SEED),
+        schedules: number(SCHEDULES)?,
+        token: env::var(TOKEN).ok().as_deref().map(LawToken::split),
+        regressions: Regressions::load(Path::new(suite.folder))?,
+        echo: arguments.nocapture,
+    });
+    let trials = suite.laws()?.into_iter().map(|law| {
+        let run = run.clone();
+        Trial::ignorable_test(format!("{}::{}", law.id, law.name), move || run.law(&law))
+    });
+    Ok(trials.collect())
+}
+
+fn number(variable: &str) -> Result<Option<u64>, String> {
+    match env::var(variable).map(|text| text.trim().parse()) {
+        Ok(Ok(number)) => Ok(Some(number)),
+        Err(VarError::NotPresent) => Ok(None),
+        _ => Err(format!("{variable} must be a whole number")),
+    }
+}
+
+impl Run {
+    fn law(&self, law: &LawInfo) -> Result<Completion, Failed> {
+        if let Some(problem) = &law.problem {
+            return Err(problem.into());
+        }
+        let parts = match &self.token {
+            Some(token) => vec![token.part_of(law)?],
+            None => law.parts.iter().collect(),
+        };
+        let (mut explanations, mut completion) = (Vec::new(), Completion::Completed);
+        for part in parts {
+            let result = match self.part(law, part)? {
+                Replayed::Ran(result) => result,
+                Replayed::Diverged(why) => return Err(why.into()),
+            };
+            for stale in &result.stale {
+                eprintln!("{}: the saved schedule {} is stale", law.id, stale.schedule);
+            }
+            if result.verdict.fails() {
+                let token = result
+                    .failure
+                    .as_ref()
+                    .map(|failure| LawToken::of(part, failure));
+                let replay = token.map(|token| self.replay_commands(law, &token));
+                explanations.push(explain(
+                    &law.id,
+                    &law.statement,
+                    part,
+                    &result,
+                    replay.as_ref(),
+                ));
+            } else if result.verdict == Verdict::Skipped {
+                completion = Completion::ignored_with(result.reason.unwrap_or_default());
+            }
+        }
+        match explanations.is_empty() {
+            true => Ok(completion),
+            false => Err(explanations.join("\n").into()),
+        }
+    }
+
+    fn part(&self, law: &LawInfo, part: &PartInfo) -> Result<Replayed, Failed> {
+        let mode = match &self.token {
+            Some(token) => token.mode(None),
+            None => Mode::Search {
+                regressions: self.regressions.schedules(&law.id, part),
+            },
+        };
+        let request = RunPart {
+            id: law.id.clone(),
+            part: part.name.clone(),
+            backend: Backend::Sim,
+            seed: self.seed,
+            schedules: self.schedules,
+            // The harness already spreads the laws over the cores.
+            jobs: 1,
+            mode,
+        };
+        let supervisor = Supervisor {
+            echo: self.echo,
+            ..Supervisor::default()
+        };
+        let worker = Command::new(env::current_exe()?);
+        Ok(supervisor.run(worker, request, Duration::from_secs(part.timeout))?)
+    }
+
+    fn replay_commands(&self, law: &LawInfo, token: &LawToken) -> ReplayCommands {
+        let budget = self
+            .schedules
+            .map(|n| format!("{SCHEDULES}={n} "))
+            .unwrap_or_default();
+        let test = format!(
+            "{budget}{} -- --exact {}::{}",
+            self.command, law.id, law.name
+        );
+        let by_seed = format!("{SEED}={} {test}", self.seed);
+        let rest = if token.is_rerun() { &by_seed } else { &test };
+        let by_token = format!("{TOKEN}={token} {rest}");
+        ReplayCommands { by_seed, by_token }
+    }
+}

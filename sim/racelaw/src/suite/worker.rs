@@ -1,0 +1,136 @@
+//! The process that runs one part.
+//!
+//! Invariant: it runs one part and then exits, so whatever that part leaves behind
+//! reaches no other. It also exits once its supervisor has gone.
+
+use std::io;
+use std::process::{self, ExitCode};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use racelaw_protocol::wire::{self, Reply};
+use racelaw_protocol::{
+    Backend, DEFAULT_SEED, LawToken, Mode, Replayed, Request, RunPart, explain,
+};
+
+use super::{Suite, catalog, simulated, unsimulated};
+use crate::backend;
+use crate::kit::skip;
+
+const HEARTBEAT: Duration = Duration::from_millis(100);
+
+static RUNS: AtomicU64 = AtomicU64::new(0);
+
+/// Tells the supervisor that the body is starting again, so the law is not hung.
+pub(crate) fn count_run() {
+    RUNS.fetch_add(1, Ordering::Relaxed);
+}
+
+/// How often the body has been started.
+pub(crate) fn runs() -> u64 {
+    RUNS.load(Ordering::Relaxed)
+}
+
+pub(super) fn serve(suite: &Suite, version: &str) -> ExitCode {
+    if version != wire::VERSION {
+        let own = env!("CARGO_PKG_VERSION");
+        eprintln!("it uses racelaw {own}: run `cargo install cargo-racelaw --version {own}`");
+        return ExitCode::from(wire::OTHER_VERSION);
+    }
+    finish(&match wire::read_request(io::stdin()) {
+        Ok(Request::List) => match suite.laws() {
+            Ok(laws) => Reply::Listed(laws),
+            Err(error) => Reply::Refused(error.to_string()),
+        },
+        Ok(Request::Run(request)) => {
+            thread::spawn(report_progress);
+            run(&request)
+        }
+        Err(error) => Reply::Refused(format!("the request cannot be read: {error}")),
+    })
+}
+
+/// Says the last word and exits, whatever the law's threads are doing.
+pub(crate) fn finish(reply: &Reply) -> ! {
+    // The lock is never released, so only one thread has the last word.
+    let mut stdout = io::stdout().lock();
+    process::exit(i32::from(wire::write_reply(&mut stdout, reply).is_err()))
+}
+
+fn report_progress() {
+    loop {
+        thread::sleep(HEARTBEAT);
+        if wire::write_reply(io::stdout().lock(), &Reply::Progress(runs())).is_err() {
+            process::exit(1);
+        }
+    }
+}
+
+fn run(request: &RunPart) -> Reply {
+    let Some(part) = catalog::find(&request.id, request.part.as_deref()) else {
+        return Reply::Refused(format!("this suite has no such part of {}", request.id));
+    };
+    skip::take_reason();
+    let engine_runs_it = !part.settings.once && request.backend == Backend::Sim;
+    match &request.mode {
+        Mode::Replay { schedule, break_at } if engine_runs_it => {
+            simulated::replay(part, request, schedule, *break_at)
+        }
+        Mode::Replay { .. } => Reply::Refused(format!(
+            "the token does not fit {}: only racelaw's own engine replays a schedule, \
+             and it does not run this part",
+            request.id
+        )),
+        Mode::Search { regressions } => Reply::Finished(Replayed::Ran(if engine_runs_it {
+            simulated::search(part, request, regressions)
+        } else if part.settings.once {
+            unsimulated::once(part)
+        } else {
+            backend::search(part, request)
+        })),
+    }
+}
+
+/// Replays a token in this very process, which a debugger has started.
+pub(super) fn debug(suite: &Suite, id: &str, token: &str, step: Option<&str>) -> ExitCode {
+    let (text, status) = match replay_in_place(suite, id, token, step) {
+        Ok(ended) => ended,
+        Err(error) => (format!("error: {error}"), 2),
+    };
+    println!("{text}");
+    ExitCode::from(status)
+}
+
+fn replay_in_place(
+    suite: &Suite,
+    id: &str,
+    token: &str,
+    step: Option<&str>,
+) -> Result<(String, u8), Box<dyn std::error::Error>> {
+    let (id, token) = (id.parse()?, LawToken::split(token));
+    let laws = suite.laws()?;
+    let law = laws
+        .iter()
+        .find(|law| law.id == id)
+        .ok_or("this suite has no such law")?;
+    let part = token.part_of(law)?;
+    let request = RunPart {
+        id,
+        part: part.name.clone(),
+        backend: Backend::Sim,
+        seed: DEFAULT_SEED,
+        schedules: None,
+        jobs: 1,
+        // A step to stop at, even one that never comes, turns the engine's watchdog off.
+        mode: token.mode(Some(step.map_or(Ok(u32::MAX), str::parse)?)),
+    };
+    match run(&request) {
+        Reply::Finished(Replayed::Ran(result)) if result.verdict.fails() => {
+            Ok((explain(&law.id, &law.statement, part, &result, None), 1))
+        }
+        Reply::Finished(Replayed::Ran(_)) => Ok((format!("{} no longer fails", law.id), 0)),
+        Reply::Finished(Replayed::Diverged(why)) | Reply::Refused(why) => Err(why.into()),
+        Reply::Progress(_) | Reply::Listed(_) => unreachable!("a run ends in a result"),
+    }
+}

@@ -5,6 +5,8 @@ pub use racelaw_seams as seams;
 pub use racelaw_source as source;
 
 #[cfg(feature = "sim")]
+pub mod net;
+#[cfg(feature = "sim")]
 mod simulated_seams;
 #[cfg(feature = "sim")]
 pub mod sync;

@@ -4,6 +4,7 @@ mod async_tasks;
 mod bodies;
 mod counts;
 mod explanations;
+mod network;
 mod replay;
 mod search;
 mod spinning;

@@ -14,7 +14,7 @@ pub enum Check {
     /// The artifacts are those that the receipt seals.
     Artifacts,
     /// The saved evidence gives the stored receipt.
-    Receipt,
+    Rebuild,
 }
 
 /// The first check that a bundle fails.
@@ -35,7 +35,7 @@ impl Check {
             Self::Tree => "tree",
             Self::Closure => "closure",
             Self::Artifacts => "artifacts",
-            Self::Receipt => "receipt",
+            Self::Rebuild => "receipt",
         }
     }
 

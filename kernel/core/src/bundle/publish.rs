@@ -311,7 +311,7 @@ impl<R: Clock + Entropy, D: Disk> Publisher<R, D> {
         match rebuilt.episode_id() {
             found if found == episode_id => Ok(()),
             found => Err(Fault {
-                check: Check::Receipt,
+                check: Check::Rebuild,
                 detail: format!("it is the bundle of {found}"),
             }),
         }

@@ -182,7 +182,7 @@ impl Stored {
         let differs =
             |key: &&str| self.receipt[*key].canonical() != rebuilt.document()[*key].canonical();
         let keys: Vec<&str> = RECEIPT_KEYS.into_iter().filter(differs).collect();
-        Err(Check::Receipt.fault(format_args!(
+        Err(Check::Rebuild.fault(format_args!(
             "rebuilding it gives another {}",
             keys.join(", ")
         )))

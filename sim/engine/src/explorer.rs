@@ -184,6 +184,12 @@ impl Explorer {
         )
     }
 
+    /// The seed, and the budget of a search that samples.
+    #[doc(hidden)]
+    pub fn seed_and_budget(&self) -> (u64, u64) {
+        (self.seed, self.schedules.unwrap_or(Self::DEFAULT_SCHEDULES))
+    }
+
     /// Runs the one schedule that `token` names. The token carries its own entropy and budgets of faults.
     #[track_caller]
     pub fn replay(&self, token: &Token, body: impl Fn() + Send + Sync + 'static) -> Replay {

@@ -4,6 +4,7 @@
 //! [`Explorer`] runs a body. The primitives that the body uses are built from [`ops`].
 
 mod check;
+mod composed;
 mod explain;
 mod explorer;
 mod failure;

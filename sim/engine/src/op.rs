@@ -168,6 +168,8 @@ kinds! {
     Stall:        Local,  NONE,   true,  "stalls";
     Complete:     Write,  NONE,   true,  "completes";
     Release:      Write,  NONE,   false, "drops a handle of";
+    Call:         Read,   NONE,   false, "begins a call in";
+    Return:       Count,  NONE,   false, "ends a call in";
 }
 
 impl OpKind {

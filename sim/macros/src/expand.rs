@@ -29,7 +29,23 @@ pub(crate) fn registration(settings: TokenStream, item: TokenStream) -> Result<T
         true => quote!(::racelaw::seams::Real),
         false => quote!(::racelaw::Sim),
     };
-    let body = body(&function, &runtime);
+    let body = match (&settings.inputs, function.arguments.is_empty()) {
+        (None, true) => {
+            let body = body(&function, &runtime);
+            quote!(::racelaw::__suite::Body::Plain(#body))
+        }
+        (Some(inputs), false) => generated(inputs, body(&function, &runtime)),
+        (None, false) => {
+            let message = "a law takes no arguments, unless `inputs = STRATEGY` generates one";
+            return Err(Error::new_spanned(&function.arguments, message));
+        }
+        (Some(inputs), true) => {
+            return Err(Error::new_spanned(
+                inputs,
+                "with `inputs`, a law takes one argument",
+            ));
+        }
+    };
     let (probe, peers) = peers(&function, &settings);
     Ok(quote! {
         const _: () = {
@@ -56,12 +72,23 @@ pub(crate) fn registration(settings: TokenStream, item: TokenStream) -> Result<T
     })
 }
 
-/// A `fn()` that runs the law on `runtime`.
+/// The search and the replay of a law whose `body` uses a generated `__input`.
+fn generated(inputs: &TokenStream, body: TokenStream) -> TokenStream {
+    let body = quote!(|__input| ::racelaw::__suite::one_schedule(#body));
+    let with = quote!(::racelaw::inputs::WithInputs);
+    quote!(::racelaw::__suite::Body::Generated {
+        run: |explorer| #with::run_with(explorer, #inputs, #body),
+        replay: |explorer, token| #with::replay_with(explorer, token, #inputs, #body),
+    })
+}
+
+/// A closure that runs the law on `runtime`.
 fn body(function: &Function, runtime: &TokenStream) -> TokenStream {
     let name = &function.name;
+    let input = (!function.arguments.is_empty()).then(|| quote!(__input));
     let mut call = match function.runtime() {
-        Some(_) => quote_spanned!(name.span()=> #name::<#runtime>()),
-        None => quote_spanned!(name.span()=> #name()),
+        Some(_) => quote_spanned!(name.span()=> #name::<#runtime>(#input)),
+        None => quote_spanned!(name.span()=> #name(#input)),
     };
     if function.is_async {
         call = quote_spanned!(name.span()=> ::racelaw::task::block_on(#call));
@@ -74,7 +101,7 @@ fn body(function: &Function, runtime: &TokenStream) -> TokenStream {
 /// An inherent constant shadows a trait's only where its bounds hold, so a backend
 /// that lacks something the law asks of `R` gets `None` and not a compile error.
 fn peers(function: &Function, settings: &Settings) -> (TokenStream, TokenStream) {
-    let portable = !function.is_async && !settings.once();
+    let portable = !function.is_async && !settings.once() && settings.inputs.is_none();
     let Some(runtime) = function.runtime().filter(|_| portable) else {
         return (quote!(), quote!(::core::option::Option::None));
     };
@@ -130,6 +157,9 @@ mod tests {
         refused("K1, faults = 1, faults = 2", LAW, "`faults` is given twice");
         refused("K1, faults", LAW, "`faults` needs a value");
         refused("K1, prove = false", LAW, "`prove` takes no value");
+        refused("K1, inputs = 0..9", LAW, "takes one argument");
+        refused("K1, inputs = 0..9, prove", LAW, "at best sampled");
+        refused("K1, inputs = 0..9, once", LAW, "`inputs` has no effect");
         refused("K1, prove, once", LAW, "`prove` has no effect");
         refused(
             "K1, part = \"a b\"",

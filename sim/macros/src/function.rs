@@ -11,6 +11,8 @@ pub(crate) struct Function {
     pub is_async: bool,
     pub name: Ident,
     pub generics: Generics,
+    /// What is between its parentheses.
+    pub arguments: TokenStream,
 }
 
 impl Function {
@@ -39,13 +41,7 @@ impl Parse for Function {
         }
         let arguments;
         syn::parenthesized!(arguments in input);
-        if !arguments.is_empty() {
-            let message = "a law takes no arguments: it builds its own state in each schedule";
-            return Err(Error::new_spanned(
-                arguments.parse::<TokenStream>()?,
-                message,
-            ));
-        }
+        let arguments = arguments.parse()?;
         input.parse::<ReturnType>()?;
         if !input.peek(Brace) {
             generics.where_clause = input.parse()?;
@@ -56,6 +52,7 @@ impl Parse for Function {
             is_async,
             name,
             generics,
+            arguments,
         })
     }
 }

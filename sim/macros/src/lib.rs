@@ -17,7 +17,7 @@ use proc_macro::TokenStream;
 /// fn the_claim_locks_once() { .. }
 /// ```
 ///
-/// The function takes no arguments. It may be `async`, may have one type
+/// The function takes no arguments, or one with `inputs`. It may be `async`, may have one type
 /// parameter for the runtime, and may return `Result<(), E>`.
 ///
 /// | Setting | Meaning |
@@ -25,6 +25,7 @@ use proc_macro::TokenStream;
 /// | `part = "NAME"` | A further part of the law with this id. |
 /// | `once` | Runs once, unsimulated. |
 /// | `prove` | Anything short of a proof is inconclusive. |
+/// | `inputs = STRATEGY` | A `proptest` strategy for the function's argument. |
 /// | `schedules = N` | The most schedules that the search may run. |
 /// | `strategy = NAME` | A variant of `racelaw::Strategy`. |
 /// | `faults = N`, `stalls = N` | The most of each in one schedule. |

@@ -20,6 +20,8 @@ const NUMBERS: [&str; 6] = [
 pub(crate) struct Settings {
     pub id: Ident,
     pub part: Option<LitStr>,
+    /// The strategy that generates the function's argument.
+    pub inputs: Option<TokenStream>,
     /// Each setting given, with the value of its field in `racelaw`'s `Settings`.
     pub fields: Vec<(Ident, TokenStream)>,
 }
@@ -35,6 +37,7 @@ impl Parse for Settings {
         let mut settings = Self {
             id: id(input)?,
             part: None,
+            inputs: None,
             fields: Vec::new(),
         };
         let mut given = Vec::new();
@@ -50,10 +53,21 @@ impl Parse for Settings {
             given.push(name.clone());
             if name == "part" {
                 settings.part = Some(part(value(&name, input)?)?);
+            } else if name == "inputs" {
+                settings.inputs = Some(value(&name, input)?);
             } else {
                 let field = field(&name, input)?;
                 settings.fields.push((name, field));
             }
+        }
+        if let Some(prove) = given
+            .iter()
+            .find(|name| *name == "prove" && settings.inputs.is_some())
+        {
+            return Err(Error::new(
+                prove.span(),
+                "a law with generated `inputs` is at best sampled",
+            ));
         }
         let simulated = |name: &&Ident| !["once", "part", "timeout"].iter().any(|own| *name == own);
         match given.iter().find(simulated) {
@@ -104,7 +118,7 @@ fn field(name: &Ident, input: ParseStream<'_>) -> Result<TokenStream> {
         let variant: Ident = syn::parse2(value(name, input)?)?;
         Ok(quote!(::racelaw::Strategy::#variant))
     } else {
-        let known = [&["part", "strategy"][..], &FLAGS, &NUMBERS]
+        let known = [&["part", "inputs", "strategy"][..], &FLAGS, &NUMBERS]
             .concat()
             .join(", ");
         Err(Error::new(

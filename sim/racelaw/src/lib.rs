@@ -4,6 +4,10 @@ pub use racelaw_seams as seams;
 #[cfg(feature = "source")]
 pub use racelaw_source as source;
 
+#[cfg(feature = "proptest")]
+pub mod inputs;
+#[cfg(feature = "sim")]
+pub mod linear;
 #[cfg(feature = "sim")]
 pub mod net;
 #[cfg(feature = "sim")]
@@ -56,7 +60,9 @@ pub mod __suite {
 
     pub use crate::backend::{Loom, Shuttle, Threads};
     pub use crate::kit::mismatch;
-    pub use crate::suite::{Conclusion, NoBody, Part, PeerBodies, Settings, Suite, main};
+    pub use crate::suite::{
+        Body, Conclusion, NoBody, Part, PeerBodies, Settings, Suite, main, one_schedule,
+    };
 }
 
 /// Explores `body` with default settings, inside any `#[test]`. See [`Explorer::check`].

@@ -111,7 +111,11 @@ pub fn run_in(folder: &Path, line: &str) -> Ran {
             .replace(out.path().to_str().unwrap(), "$OUT")
     };
     // How long a build takes decides whether its progress is logged.
-    let is_progress = |line: &&str| line.starts_with("building: ") || line.contains(" laws done");
+    let is_progress = |line: &&str| {
+        line.starts_with("building")
+            || line.starts_with("waiting for another run")
+            || line.contains(" laws done")
+    };
     let stderr = text(output.stderr);
     let stderr = stderr
         .lines()

@@ -34,7 +34,9 @@ static ACTIVE: OnceLock<Backend> = OnceLock::new();
 pub(crate) fn search(part: &Part, request: &RunPart) -> PartResult {
     let backend = *ACTIVE.get_or_init(|| request.backend);
     let Some(bodies) = &part.peers else {
-        skip_part("runs only parts that are generic over the runtime and not async");
+        skip_part(
+            "runs only parts that are generic over the runtime and not async, with no inputs",
+        );
     };
     if part.info().faults > 0 || part.info().stalls > 0 {
         skip_part("injects no faults and no stalls");

@@ -17,8 +17,9 @@ use std::env;
 use std::process::ExitCode;
 
 pub use catalog::{Suite, law_ids};
-pub use part::{Conclusion, NoBody, Part, PeerBodies, Settings};
+pub use part::{Body, Conclusion, NoBody, Part, PeerBodies, Settings};
 use racelaw_protocol::wire;
+pub use simulated::one_schedule;
 
 /// Makes this test target a suite. It goes in the target's root file, and the
 /// target needs `harness = false`.

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use racelaw_protocol::PartInfo;
 
-use crate::Strategy;
+use crate::{Explorer, Outcome, Replay, Strategy, Token};
 
 /// The seconds that one run of a law may take, unless it sets `timeout`.
 const DEFAULT_TIMEOUT: u64 = 60;
@@ -17,9 +17,18 @@ pub struct Part {
     pub file: &'static str,
     pub line: u32,
     pub settings: Settings,
-    pub body: fn(),
+    pub body: Body,
     /// Present if the function is generic, simulated and not async.
     pub peers: Option<PeerBodies>,
+}
+
+pub enum Body {
+    Plain(fn()),
+    /// The function takes an input, whose type only these two know.
+    Generated {
+        run: fn(&Explorer) -> Outcome,
+        replay: fn(&Explorer, &Token) -> Replay,
+    },
 }
 
 inventory::collect!(Part);

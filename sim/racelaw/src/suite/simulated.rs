@@ -12,7 +12,7 @@ use racelaw_protocol::{
     Count, Failure, Orders, PartResult, Replayed, RunPart, Stale, Step, Verdict,
 };
 
-use super::{Part, worker};
+use super::{Body, Part, worker};
 use crate::kit::skip::{self, Skipped};
 
 pub(super) fn search(part: &Part, request: &RunPart, regressions: &[String]) -> PartResult {
@@ -36,7 +36,10 @@ pub(super) fn search(part: &Part, request: &RunPart, regressions: &[String]) -> 
             reason,
         });
     }
-    let outcome = explorer.run(body(part));
+    let outcome = match part.body {
+        Body::Plain(body) => explorer.run(move || one_schedule(body)),
+        Body::Generated { run, .. } => run(&explorer),
+    };
     let result = match (skip::take_reason(), outcome.failure()) {
         (None, _) => result_of(&outcome, part),
         (Some(reason), None) => PartResult::because(Verdict::Skipped, reason),
@@ -90,20 +93,21 @@ fn explorer(part: &Part, request: &RunPart) -> Explorer {
     explorer
 }
 
-fn body(part: &Part) -> impl Fn() + Send + Sync + 'static {
-    let body = part.body;
-    move || {
-        worker::count_run();
-        if let Err(payload) = panic::catch_unwind(body)
-            && !payload.is::<Skipped>()
-        {
-            panic::resume_unwind(payload);
-        }
+/// Runs a law's function once, and lets a skip end it quietly.
+pub fn one_schedule(body: impl FnOnce()) {
+    worker::count_run();
+    if let Err(payload) = panic::catch_unwind(panic::AssertUnwindSafe(body))
+        && !payload.is::<Skipped>()
+    {
+        panic::resume_unwind(payload);
     }
 }
 
 fn run_again(explorer: &Explorer, part: &Part, token: &Token) -> Replayed {
-    let replay = explorer.replay(token, body(part));
+    let replay = match part.body {
+        Body::Plain(body) => explorer.replay(token, move || one_schedule(body)),
+        Body::Generated { replay, .. } => replay(explorer, token),
+    };
     let result = match (replay, skip::take_reason()) {
         (Replay::Reproduced(failure), skipped) if skipped.is_none() || is_own_panic(&failure) => {
             PartResult::failed(failure_of(&failure))

@@ -7,7 +7,7 @@ use std::thread;
 
 use racelaw_protocol::{Failure, PartResult, Verdict};
 
-use super::{Part, worker};
+use super::{Body, Part, worker};
 use crate::kit::observe;
 use crate::kit::skip::{self, Skipped};
 
@@ -23,7 +23,10 @@ pub(super) fn once(part: &Part) -> PartResult {
         }
     });
     worker::count_run();
-    match panic::catch_unwind(part.body) {
+    let Body::Plain(body) = part.body else {
+        unreachable!("#[law] refuses `inputs` with `once`")
+    };
+    match panic::catch_unwind(body) {
         Ok(()) => held(PartResult::new(Verdict::Passed)),
         Err(payload) => unwound(payload.as_ref()),
     }

@@ -4,6 +4,9 @@ mod async_tasks;
 mod bodies;
 mod counts;
 mod explanations;
+#[cfg(feature = "proptest")]
+mod inputs;
+mod linear;
 mod network;
 mod replay;
 mod search;

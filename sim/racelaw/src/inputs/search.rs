@@ -1,0 +1,186 @@
+//! The search over inputs and schedules, and the shrinking of both.
+//!
+//! The input is the first choice of each schedule, so that one search spans all
+//! inputs, and a declared situation need happen with only one of them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use proptest::strategy::{Strategy, ValueTree};
+
+use super::Input;
+use super::recipe::{self, MAX_SHRINKS, Recipe};
+use crate::{Explorer, Failure, FailureKind, Outcome, Replay, Token};
+
+/// About how many schedules each input gets.
+const SCHEDULES_PER_CASE: u64 = 16;
+const MAX_CASES: u64 = 4096;
+/// A simpler input gets this many times the schedules that the first one needed, and at least `LEAST_RETRIES`.
+const RETRY_FACTOR: u64 = 4;
+const LEAST_RETRIES: u64 = 64;
+
+type Body<T> = Arc<dyn Fn(T) + Send + Sync>;
+
+#[track_caller]
+pub(super) fn run<S: Strategy<Value: Input>>(
+    explorer: &Explorer,
+    inputs: &S,
+    body: Body<S::Value>,
+) -> Outcome {
+    let (seed, budget) = explorer.seed_and_budget();
+    let cases = (budget / SCHEDULES_PER_CASE).clamp(1, MAX_CASES) as u16;
+    let recipe = |case| Recipe {
+        seed,
+        case,
+        drawn_among: cases,
+        ..Recipe::default()
+    };
+    let values = (0..cases).map(|case| recipe(case).grow(inputs).map(|tree| tree.current()));
+    let values: Arc<[S::Value]> = match values.collect() {
+        Ok(values) => values,
+        Err(reason) => return Outcome::inconclusive(reason),
+    };
+    let drawing = |drawn: Option<Arc<AtomicUsize>>| {
+        let (values, body) = (values.clone(), body.clone());
+        move || {
+            let case = crate::choose(values.len());
+            drawn
+                .iter()
+                .for_each(|drawn| drawn.store(case, Ordering::SeqCst));
+            body(values[case].clone());
+        }
+    };
+    let outcome = explorer.run(drawing(None));
+    let Some(failure) = outcome.failure().cloned() else {
+        return outcome.at_best_sampled(format!("its input is drawn from {cases} generated ones"));
+    };
+    let drawn = Arc::new(AtomicUsize::new(0));
+    let _ = explorer.replay(failure.token(), drawing(Some(drawn.clone())));
+    let case = drawn.load(Ordering::SeqCst);
+    let first = Found {
+        failure,
+        input: values[case].clone(),
+        recipe: recipe(case as u16),
+    };
+    outcome.failed_by(shrink(explorer, inputs, &body, first).into_failure())
+}
+
+struct Found<T> {
+    failure: Failure,
+    input: T,
+    recipe: Recipe,
+}
+
+impl<T: Input> Found<T> {
+    fn into_failure(self) -> Failure {
+        let recipe = Recipe {
+            checksum: recipe::checksum(&self.input),
+            ..self.recipe
+        };
+        self.failure
+            .with_remark(&format!("the input is {:?}", self.input))
+            .with_input(recipe.to_bytes())
+    }
+}
+
+fn given<T: Input>(
+    body: &Body<T>,
+    input: &T,
+    drawn_among: u16,
+) -> impl Fn() + Send + Sync + 'static {
+    let (body, input) = (body.clone(), input.clone());
+    move || {
+        if drawn_among > 0 {
+            crate::choose(drawn_among.into());
+        }
+        body(input.clone());
+    }
+}
+
+/// Walks the input's tree. Each candidate gets a search of its own, which shrinks its schedule.
+#[track_caller]
+fn shrink<S: Strategy<Value: Input>>(
+    explorer: &Explorer,
+    inputs: &S,
+    body: &Body<S::Value>,
+    mut best: Found<S::Value>,
+) -> Found<S::Value> {
+    let mut recipe = Recipe {
+        drawn_among: 0,
+        ..best.recipe.clone()
+    };
+    // Each try at such a failure would cost a thread, or the watchdog's whole wait.
+    let is_costly = matches!(
+        best.failure.kind(),
+        FailureKind::Blocked | FailureKind::StackOverflow
+    );
+    let Some(mut tree) = recipe.grow(inputs).ok().filter(|_| !is_costly) else {
+        return best;
+    };
+    let (_, mut budget) = explorer.seed_and_budget();
+    loop {
+        let input = tree.current();
+        let outcome = explorer
+            .clone()
+            .schedules(budget)
+            .run(given(body, &input, 0));
+        let is_same = |failure: &&Failure| match failure.kind() {
+            FailureKind::Panic => failure.location() == best.failure.location(),
+            kind => kind == best.failure.kind(),
+        };
+        let failure = outcome.failure().filter(is_same).cloned();
+        let fails = failure.is_some();
+        if recipe.moves.is_empty() {
+            budget = budget.min((outcome.schedules() * RETRY_FACTOR).max(LEAST_RETRIES));
+        }
+        match failure {
+            Some(failure) => {
+                best = Found {
+                    failure,
+                    input,
+                    recipe: recipe.clone(),
+                }
+            }
+            None if recipe.moves.is_empty() => return best,
+            None => {}
+        }
+        if recipe.moves.len() == MAX_SHRINKS || !recipe::step(&mut tree, fails) {
+            return best;
+        }
+        recipe.moves.push(fails);
+    }
+}
+
+#[track_caller]
+pub(super) fn replay<S: Strategy<Value: Input>>(
+    explorer: &Explorer,
+    token: &Token,
+    inputs: &S,
+    body: Body<S::Value>,
+) -> Replay {
+    let Some(recipe) = Recipe::from_bytes(token.input()) else {
+        return Replay::diverged_at_once(
+            "the body takes a generated input, and the token names none".to_owned(),
+        );
+    };
+    let input = match recipe.grow(inputs).map(|tree| tree.current()) {
+        Ok(input) if recipe::checksum(&input) == recipe.checksum => input,
+        Ok(other) => {
+            return Replay::diverged_at_once(format!(
+                "the strategy has changed: for this token it now gives {other:?}"
+            ));
+        }
+        Err(reason) => return Replay::diverged_at_once(reason),
+    };
+    match explorer.replay(token, given(&body, &input, recipe.drawn_among)) {
+        Replay::Reproduced(failure) => Replay::Reproduced(
+            Found {
+                failure,
+                input,
+                recipe,
+            }
+            .into_failure(),
+        ),
+        other => other,
+    }
+}

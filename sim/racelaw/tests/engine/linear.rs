@@ -1,0 +1,234 @@
+use std::sync::Arc;
+
+use racelaw::linear::{Effect, History, Model};
+use racelaw::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use racelaw::{Explorer, Outcome, Strategy, Verdict, task, thread};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Call {
+    Get,
+    Add(u32),
+    /// Adds one, and then another.
+    AddTwo,
+    /// Waits for a count that is not zero.
+    Await,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Count(pub u32);
+
+impl Model for Count {
+    type Call = Call;
+    type Reply = Option<u32>;
+
+    fn apply(&mut self, call: &Call) -> Effect<Self> {
+        match call {
+            Call::Await if self.0 == 0 => Effect::Wait,
+            Call::Get | Call::Await => Effect::Reply(Some(self.0)),
+            Call::Add(n) => {
+                self.0 += n;
+                Effect::Reply(None)
+            }
+            Call::AddTwo => {
+                self.0 += 1;
+                Effect::Then(Call::Add(1))
+            }
+        }
+    }
+}
+
+/// Runs each list of calls on a thread of its own against a counter, under every order.
+fn prove(
+    threads: &'static [&'static [Call]],
+    perform: fn(&AtomicU32, &Call) -> Option<u32>,
+) -> Outcome {
+    Explorer::new()
+        .strategy(Strategy::Exhaustive)
+        .run(move || race(threads, perform))
+}
+
+pub fn race(threads: &[impl AsRef<[Call]> + Sync], perform: fn(&AtomicU32, &Call) -> Option<u32>) {
+    let (history, count) = (&History::new(Count(0)), &AtomicU32::new(0));
+    thread::scope(|scope| {
+        for calls in threads {
+            scope.spawn(move || {
+                for call in calls.as_ref() {
+                    history.record(call.clone(), |call| perform(count, call));
+                }
+            });
+        }
+    });
+    history.check();
+}
+
+pub fn sound(count: &AtomicU32, call: &Call) -> Option<u32> {
+    match call {
+        Call::Get | Call::Await => return Some(count.load(SeqCst)),
+        Call::Add(n) => _ = count.fetch_add(*n, SeqCst),
+        Call::AddTwo => (0..2).for_each(|_| _ = count.fetch_add(1, SeqCst)),
+    }
+    None
+}
+
+pub fn loses_updates(count: &AtomicU32, call: &Call) -> Option<u32> {
+    let Call::Add(n) = call else {
+        return sound(count, call);
+    };
+    count.store(count.load(SeqCst) + n, SeqCst);
+    None
+}
+
+fn message(outcome: &Outcome) -> &str {
+    outcome
+        .failure()
+        .unwrap_or_else(|| panic!("{outcome}"))
+        .message()
+}
+
+#[test]
+fn an_atomic_counter_is_proved_linearizable() {
+    assert_eq!(
+        prove(
+            &[&[Call::Add(1), Call::Get], &[Call::Add(2), Call::Get]],
+            sound
+        )
+        .verdict(),
+        Verdict::Proved
+    );
+}
+
+#[test]
+fn a_lost_update_is_explained_by_no_order() {
+    let outcome = prove(
+        &[&[Call::Add(1), Call::Get], &[Call::Add(2), Call::Get]],
+        loses_updates,
+    );
+    assert!(
+        message(&outcome).starts_with("no order of the calls explains why Get returns Some("),
+        "{outcome}"
+    );
+}
+
+/// The two calls share nothing that the engine sees, so only the history tells their orders apart.
+#[test]
+fn a_proof_sees_real_time_order() {
+    let stale = |_: &AtomicU32, call: &Call| (*call == Call::Get).then_some(0);
+    let early = |_: &AtomicU32, call: &Call| (*call == Call::Get).then_some(1);
+    let orders: [&[&[Call]]; 2] = [
+        &[&[Call::Get], &[Call::Add(1)]],
+        &[&[Call::Add(1)], &[Call::Get]],
+    ];
+    for threads in orders {
+        assert_eq!(prove(threads, stale).verdict(), Verdict::Failed);
+        assert_eq!(prove(threads, early).verdict(), Verdict::Failed);
+    }
+}
+
+#[test]
+fn two_calls_have_three_orders() {
+    let outcome = prove(&[&[Call::Get], &[Call::Get]], |_, _| Some(0));
+    assert_eq!(
+        outcome.orders().unwrap().distinct,
+        3,
+        "before, after and overlapping"
+    );
+}
+
+#[test]
+fn a_call_in_two_steps_may_be_seen_half_done() {
+    assert_eq!(
+        prove(&[&[Call::AddTwo], &[Call::Get]], sound).verdict(),
+        Verdict::Proved
+    );
+    let in_halves = |count: &AtomicU32, call: &Call| {
+        sound(
+            count,
+            if *call == Call::Get {
+                call
+            } else {
+                &Call::AddTwo
+            },
+        )
+    };
+    assert_eq!(
+        prove(&[&[Call::Add(2)], &[Call::Get]], in_halves).verdict(),
+        Verdict::Failed
+    );
+}
+
+#[test]
+fn a_call_that_should_have_waited_fails() {
+    assert!(message(&prove(&[&[Call::Await]], sound)).contains("the model would still be waiting"));
+}
+
+#[test]
+fn a_failure_keeps_only_the_calls_that_bear_on_it() {
+    let outcome = Explorer::new().run(|| {
+        let history = History::new(Count(0));
+        history.record(Call::Get, |_| Some(0));
+        history.record(Call::Add(1), |_| {
+            history.record(Call::Get, |_| Some(1));
+            history.record(Call::Get, |_| Some(0));
+            None
+        });
+        history.record(Call::Add(5), |_| None);
+        history.check();
+    });
+    insta::assert_snapshot!(message(&outcome), @r"
+    no order of the calls explains why Get returns Some(0)
+
+      |--------    Add(1) has not returned
+        |-|      * Get returns Some(1)
+            |-|  * Get returns Some(0)    <- the model returns Some(1)
+
+      Time runs to the right. The replies marked * cannot all be right.
+    ");
+}
+
+#[test]
+fn a_dropped_call_may_or_may_not_have_taken_effect() {
+    let verdict = |seen: u32| {
+        let body = move || {
+            let history = History::new(Count(0));
+            let never = history.record_async(Call::Add(1), std::future::pending());
+            task::block_on(racelaw::time::timeout(
+                std::time::Duration::from_secs(1),
+                never,
+            ))
+            .unwrap_err();
+            history.record(Call::Get, |_| Some(seen));
+            history.check();
+        };
+        Explorer::new().run(body).verdict()
+    };
+    assert_eq!(
+        [0, 1, 2].map(verdict),
+        [Verdict::Proved, Verdict::Proved, Verdict::Failed]
+    );
+}
+
+#[test]
+fn checking_an_empty_history_shows_nothing() {
+    assert_eq!(
+        Explorer::new()
+            .run(|| History::new(Count(0)).check())
+            .verdict(),
+        Verdict::Inconclusive
+    );
+}
+
+#[test]
+fn a_history_works_on_real_threads() {
+    let (history, count) = (History::new(Count(0)), Arc::new(AtomicU32::new(0)));
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| {
+                [Call::Add(1), Call::Get]
+                    .map(|call| history.record(call, |call| sound(&count, call)))
+            });
+        }
+    });
+    history.check();
+    history.record(Call::Get, |_| Some(2));
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| history.check())).is_err());
+}

@@ -34,6 +34,9 @@ pub(super) fn of_call(error: &ServiceError, line: &Line) -> Fault {
 pub(super) fn of_handshake(error: &ClientInitializeError, line: &Line) -> Cause {
     match error {
         ClientInitializeError::JsonRpcError(error) => Cause::Rpc(error.code.0),
+        ClientInitializeError::NoCompatibleProtocolVersion { .. } => {
+            Cause::Protocol(Violation::Version)
+        }
         _ => line.take_trouble().unwrap_or(MALFORMED),
     }
 }

@@ -8,10 +8,11 @@ mod episodes;
 mod failures;
 mod fixtures;
 mod interface;
+mod linear;
 mod parallelism;
 mod probe;
 mod sessions;
 mod structure;
 mod watched;
 
-racelaw::main!(K1..=K28);
+racelaw::main!(K1..=K28, L1);

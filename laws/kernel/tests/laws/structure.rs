@@ -24,7 +24,9 @@ const KERNEL_CODES: [(&str, &str); 10] = [
 #[track_caller]
 fn expect_laws_one_to_twenty_eight() {
     let numbered: Vec<String> = (1..=28).map(|number| format!("K{number}")).collect();
-    expect_eq!(racelaw::law_ids(), numbered, "the laws of this suite");
+    let mut ids = racelaw::law_ids();
+    ids.retain(|id| id.starts_with('K'));
+    expect_eq!(ids, numbered, "the K laws of this suite");
 }
 
 /// Agents are launched from one place.

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock, Weak};
 
-use episode_kernel::{ResidencyKernel, SessionState};
+use episode_kernel::{ResidencyKernel, SessionId, SessionState};
 use racelaw::seams::{Join, Runtime};
-use racelaw::{Rendezvous, expect_eq, law, sometimes};
+use racelaw::{Counter, Rendezvous, expect_eq, law, sometimes};
 
 use crate::fixtures::{Finalized, answer, episode, only_task, source};
 use crate::probe::Probed;
@@ -100,18 +100,21 @@ fn two_sessions_meet_inside_the_scoring_work<R: Runtime>() {
 }
 
 #[law(K25, part = "free", prove)]
-fn two_free_sessions_each_score_once<R: Runtime>() {
-    let (probed, scoring) = Probed::<R>::counted();
-    let other = probed.another_session();
-    let threads = [("first", &probed), ("second", &other)]
-        .map(|(name, session)| session.spawn(name, Probed::finalize));
-    // If the first is being scored both before and after the second is, the two overlap.
-    let overlap = [&probed, &other, &probed]
-        .iter()
-        .all(|session| session.state() == SessionState::Finalizing.as_str());
-    let calls = threads.map(Join::join);
+fn two_free_sessions_overlap_and_each_score_once<R: Runtime>() {
+    let scoring = Counter::<R>::new("scoring");
+    let inside = scoring.clone();
+    let calls = side_by_side(&reentering::<R>(move |kernel| {
+        // The second to enter asks whether the first is still being scored.
+        if inside.enter() == 2 {
+            let finalizing =
+                |id: &SessionId| kernel.session(id).unwrap().state() == SessionState::Finalizing;
+            sometimes(
+                "both sessions are being scored at once",
+                kernel.open_sessions().iter().all(finalizing),
+            );
+        }
+    }));
 
-    sometimes("both sessions are being scored at once", overlap);
     scoring.expect_entries(2);
     expect_equal_receipts(calls);
 }

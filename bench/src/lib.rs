@@ -1,4 +1,9 @@
-//! What the sections of `cargo xtask bench` share: clocks and Markdown tables.
+//! What the sections of `cargo xtask bench` share: clocks, Markdown tables and programs.
 
+pub mod footprint;
 pub mod measure;
+#[cfg(feature = "sampling")]
+pub mod programs;
+#[cfg(feature = "sampling")]
+pub mod sampling;
 pub mod table;

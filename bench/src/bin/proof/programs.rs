@@ -1,0 +1,76 @@
+//! The programs to prove, at sizes that the peers finish in seconds. None has over five threads, loom's limit.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::{AtomicUsize, Mutex, lock, thread};
+
+pub const ALL: &[(&str, fn())] = &[
+    ("one lock, 3 tasks × 2 turns", || take_turns(3, 2)),
+    ("one lock, 3 tasks × 3 turns", || take_turns(3, 3)),
+    ("one lock, 2 tasks × 6 turns", || take_turns(2, 6)),
+    ("philosophers, 4", || philosophers(4)),
+    ("readers(3)", || readers(3)),
+    ("lastzero(3)", || lastzero(3)),
+    ("writers to one atomic, 3 tasks × 2", || writers(3, 2)),
+];
+
+fn together<S: Send + Sync + 'static>(
+    count: usize,
+    shared: S,
+    work: impl Fn(&S, usize) + Copy + Send + 'static,
+) -> Arc<S> {
+    let shared = Arc::new(shared);
+    let mut threads = Vec::new();
+    for index in 0..count {
+        let shared = shared.clone();
+        threads.push(thread::spawn(move || work(&shared, index)));
+    }
+    threads
+        .into_iter()
+        .for_each(|thread| thread.join().unwrap());
+    shared
+}
+
+fn cells(count: usize) -> Vec<AtomicUsize> {
+    (0..count).map(|_| AtomicUsize::new(0)).collect()
+}
+
+fn take_turns(tasks: usize, turns: usize) {
+    let total = together(tasks, Mutex::new(0), move |total, _| {
+        (0..turns).for_each(|_| *lock(total) += 1)
+    });
+    assert_eq!(*lock(&total), tasks * turns);
+}
+
+fn philosophers(seats: usize) {
+    let forks: Vec<_> = (0..seats).map(|_| Mutex::new(0)).collect();
+    let forks = together(seats, forks, move |forks, seat| {
+        let next = (seat + 1) % seats;
+        let mut first = lock(&forks[seat.min(next)]);
+        *lock(&forks[seat.max(next)]) += 1;
+        *first += 1;
+    });
+    assert!(forks.iter().all(|fork| *lock(fork) == 2));
+}
+
+fn readers(count: usize) {
+    together(count + 1, cells(count + 1), |cells, task| match task {
+        0 => cells[0].store(1, SeqCst),
+        _ => assert!(cells[task].load(SeqCst) + cells[0].load(SeqCst) <= 1),
+    });
+}
+
+fn lastzero(size: usize) {
+    together(size + 1, cells(size + 1), move |array, task| match task {
+        0 => assert!((0..=size).rev().any(|at| array[at].load(SeqCst) == 0)),
+        _ => array[task].store(array[task - 1].load(SeqCst) + 1, SeqCst),
+    });
+}
+
+fn writers(tasks: usize, turns: usize) {
+    let last = together(tasks, AtomicUsize::new(0), move |last, _| {
+        (1..=turns).for_each(|turn| last.store(turn, SeqCst))
+    });
+    assert!(last.load(SeqCst) > 0);
+}

@@ -72,12 +72,13 @@ pub fn on_racelaw(body: fn(), seed: u64) -> Hunt {
     let (searched, begun) = (outcome.schedules(), AtomicU64::new(0));
     let (found_after, start) = (Arc::new(OnceLock::new()), ProcessTime::now());
     let mark = found_after.clone();
-    explorer.run(move || {
+    let again = explorer.run(move || {
         if begun.fetch_add(1, Relaxed) == searched {
             mark.get_or_init(|| start.elapsed().as_secs_f64());
         }
         body();
     });
+    assert_eq!(again.schedules(), searched, "one seed gives one search");
     Hunt {
         runs: searched as f64,
         misses: outcome.failure().is_none().into(),

@@ -72,6 +72,17 @@ impl Access {
         }
     }
 
+    /// Adds up the entries, one for each kind of access, of the kinds that this conflicts with.
+    #[inline(always)]
+    pub const fn sum_of_rivals(self, sums: &[u64; 4]) -> u64 {
+        let [read, write, count, append] = *sums;
+        let rivals = self.rivals() as u64;
+        (read & (rivals & 1).wrapping_neg())
+            .wrapping_add(write & (rivals >> 1 & 1).wrapping_neg())
+            .wrapping_add(count & (rivals >> 2 & 1).wrapping_neg())
+            .wrapping_add(append & (rivals >> 3 & 1).wrapping_neg())
+    }
+
     #[inline(always)]
     pub const fn conflicts(self, other: Self) -> bool {
         self.rivals() >> other as u8 & 1 == 1

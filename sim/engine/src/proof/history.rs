@@ -13,6 +13,7 @@ const NONE: u32 = u32::MAX;
 struct Links {
     /// How many steps its task took before it.
     rank: u32,
+    own_previous: u32,
     /// The previous step on its object, and the latest whose access was another.
     previous: u32,
     previous_unlike: u32,
@@ -34,7 +35,7 @@ pub(super) struct History {
 }
 
 #[inline(always)]
-fn join(clock: &mut [u32], other: &[u32]) {
+pub(super) fn join(clock: &mut [u32], other: &[u32]) {
     for (mine, &theirs) in clock.iter_mut().zip(other) {
         *mine = theirs.max(*mine);
     }
@@ -56,12 +57,16 @@ impl History {
         &self.steps[task]
     }
 
-    pub fn previous_use(&self, step: usize) -> Option<usize> {
-        Some(self.links[step].previous)
-            .filter(|&previous| previous != NONE)
-            .map(|previous| previous as usize)
+    /// The clock of what a step follows whatever happens on its object: its task's last step.
+    pub fn own_past(&self, step: u32) -> &[u32] {
+        self.clock(self.links[step as usize].own_previous)
     }
 
+    pub fn previous_use(&self, step: u32) -> Option<u32> {
+        Some(self.links[step as usize].previous).filter(|&previous| previous != NONE)
+    }
+
+    /// Orders the steps of the schedule just run, and lists the races of its fresh ones that may be reversed.
     pub fn analyse(&mut self, world: &World, path: &Path) {
         let (events, tasks) = (&world.log.events, world.tasks.len());
         self.tasks = tasks;
@@ -103,13 +108,16 @@ impl History {
             // A pause orders all that follows after all that came before. But a step that was
             // waiting for its guard all along could have been taken before the pause.
             let after_pause = last_pause > previous;
-            let waited =
-                event.op.kind.guard() != guard::NONE && !path.spins.released_steps.contains(&step);
+            let waited = || {
+                event.op.kind.guard() != guard::NONE && !path.spins.released_steps.contains(&step)
+            };
+            let waited = after_pause && waited();
             if after_pause && !waited {
                 join(clock, &self.pause_clock);
             }
             let mut links = Links {
                 rank,
+                own_previous: previous.unwrap_or(NONE),
                 previous: NONE,
                 previous_unlike: NONE,
             };
@@ -126,11 +134,17 @@ impl History {
             }
             self.links.push(links);
             let clock = &mut self.clocks[step as usize * tasks..][..tasks];
-            if after_pause && waited {
+            if waited {
                 join(clock, &self.pause_clock);
             }
             clock[event.task.index()] = rank + 1;
         }
+        let live = path.redundant_from.unwrap_or(events.len());
+        self.races.retain(|&(earlier, later)| {
+            later as usize >= path.fresh_from
+                && (earlier as usize) < live
+                && !path.nodes[earlier as usize].frozen
+        });
     }
 
     /// Walks back over the uses of a step's object, ordering it after those that it conflicts with.

@@ -1,28 +1,31 @@
-//! Exhaustive search by optimal dynamic partial-order reduction (Abdulla, Aronis,
-//! Jonsson and Sagonas, POPL 2014), extended to guards, choices and virtual time.
+//! Exhaustive search: one schedule for each distinct order.
 //!
-//! After each schedule, every pair of steps that raced gives a sequence that runs
-//! them the other way round. It joins the wake-up tree of the point where they
-//! part, unless a branch or a sleeping task there already leads to it.
+//! This is optimal dynamic partial-order reduction in the parsimonious style of Abdulla,
+//! Atig, Das, Jonsson and Sagonas (CAV 2024), extended to guards, choices and virtual time.
 //!
-//! Invariant: completeness rests only on what is decided at that point itself,
-//! from the schedule just run. Deeper levels of a tree merely guide, and keep the
-//! search from running any order twice.
+//! Every order that extends a node either can begin with the node's own step, or has a
+//! first step that conflicts with it and comes before it: one that *overtakes* it. The
+//! first kind is searched below the node. Each overtaking shows there as a race, and is
+//! then run from the node with its steps frozen.
+//!
+//! Invariant: nothing is carried from one schedule to another but task lineages and
+//! fingerprints, so no guess about which objects are the same can make a proof wrong.
 
+mod fingerprint;
+mod fork;
 mod history;
+mod overtaking;
 mod path;
-mod reversal;
 mod spin;
-mod tree;
 
 use history::History;
+use overtaking::{Race, Reverser};
 use path::{Interruption, Path};
-use reversal::Reversal;
 
 use crate::explain::{describe_difference, describe_object};
 use crate::op::Access;
 use crate::run::{Ending, Runner};
-use crate::search::Stop;
+use crate::search::{Stop, repeat};
 use crate::world::{Conditions, Detail, World};
 
 /// The most vector-clock entries, steps times tasks, that one schedule may need.
@@ -47,7 +50,7 @@ pub(crate) struct Prover {
     conditions: Conditions,
     path: Path,
     history: History,
-    reversal: Reversal,
+    reverser: Reverser,
 }
 
 impl Prover {
@@ -60,18 +63,18 @@ impl Prover {
             conditions,
             path: Path::new(max_steps),
             history: History::default(),
-            reversal: Reversal::default(),
+            reverser: Reverser::default(),
         }
     }
 
     /// The search has at least this many schedules still to run.
     pub fn known_to_remain(&self) -> u64 {
-        self.path.tree.leaves
+        self.path.known_to_remain
     }
 
     /// A measure of the time spent between schedules.
     pub fn work(&self) -> u64 {
-        self.reversal.work
+        self.reverser.work
     }
 
     /// Runs the next schedule, and at the end checks determinism with what `budget` leaves.
@@ -100,9 +103,22 @@ impl Prover {
             .is_none()
             .then(|| world.order_hash());
         self.orders += u64::from(order.is_some());
+        self.path.fingerprints.catch_up(world);
         self.history.analyse(world, &self.path);
-        self.reversal
-            .reverse_all(world, &self.history, &mut self.path);
+        for &(earlier, later) in &self.history.races {
+            self.reverser.reverse(
+                Race {
+                    world,
+                    history: &self.history,
+                    earlier,
+                    later,
+                },
+                &mut self.path,
+            );
+        }
+        if self.reverser.overwhelmed {
+            return Ok(self.give_up("too many readers of one lock wait for one another".into()));
+        }
         if self.doubt.is_none() {
             self.doubt = self
                 .path
@@ -112,12 +128,24 @@ impl Prover {
                 .or_else(|| self.weak_sharing(world));
         }
         if !self.path.backtrack() {
-            for _ in 0..REPEATS.min(budget.saturating_sub(self.runs)) {
-                self.run(runner)?;
-            }
+            self.check_determinism(runner, budget)?;
             self.progress = Progress::Complete;
         }
         Ok(order)
+    }
+
+    fn check_determinism(&mut self, runner: &mut Runner, budget: u64) -> Result<(), Stop> {
+        for _ in 0..REPEATS.min(budget.saturating_sub(self.runs)) {
+            self.count_run(runner);
+            repeat(runner)?;
+        }
+        Ok(())
+    }
+
+    fn count_run(&mut self, runner: &Runner) {
+        self.runs += 1;
+        runner.label(self.runs);
+        runner.setup.report_progress(1);
     }
 
     fn give_up(&mut self, reason: String) -> Option<u64> {
@@ -126,9 +154,7 @@ impl Prover {
     }
 
     fn run(&mut self, runner: &mut Runner) -> Result<(), Stop> {
-        self.runs += 1;
-        runner.label(self.runs);
-        runner.setup.report_progress(1);
+        self.count_run(runner);
         self.path.rewind();
         let ending = runner.run(&mut self.path, self.conditions, Detail::Events);
         if !matches!(ending, Ending::Finished | Ending::Halted) {
@@ -149,10 +175,13 @@ impl Prover {
         }
         let events = &world.log.events;
         let shared = events.iter().enumerate().find(|&(step, event)| {
-            let follows_another = |earlier: usize| events[earlier].task != event.task;
+            let follows_another = |earlier: u32| events[earlier as usize].task != event.task;
             world[event.op.object].weak
                 && event.op.kind.access() != Access::Local
-                && self.history.previous_use(step).is_some_and(follows_another)
+                && self
+                    .history
+                    .previous_use(step as u32)
+                    .is_some_and(follows_another)
         });
         let atomic = describe_object(world, shared?.1.op.object);
         Some(format!(

@@ -1,59 +1,59 @@
 //! The path: the scheduler of an exhaustive search, and its stack.
 //!
-//! Invariant: node `n` stands for step `n` of the schedule being run. A task that
-//! sleeps at a node leads only to orders that other schedules cover.
+//! Invariant: node `n` stands for step `n` of the schedule being run. The search below
+//! a node covers every order that extends it, bar those that a fork above rules out.
 
+use super::fingerprint::{Fingerprints, can_overtake_together};
+use super::fork::{Fork, Planned};
 use super::spin::{Quiet, Spins};
-use super::tree::{Branches, ObjectName, Plan, Tree};
-use crate::op::{Access, Op, TaskId};
+use crate::op::{Op, TaskId};
 use crate::schedulers::{Dice, Fair, Pick, Scheduler, Walk};
 use crate::world::{Detail, World};
 
 /// The longest schedule that a proof follows. A loop that goes on for this long is taken to wait.
 const MAX_PROOF_STEPS: u32 = 100_000;
-
-/// A task's step, and the way that it goes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Turn {
-    pub task: TaskId,
-    pub value: u32,
-    pub op: Op,
-}
+/// With more planned steps than this waiting, the fullest fork is run ahead of its turn.
+const MOST_PLANNED_STEPS: usize = 1 << 16;
 
 pub(super) struct Node {
-    turn: Turn,
+    task: TaskId,
+    op: Op,
+    value: u32,
     ways: u32,
-    /// Whether the other ways of its step were all added to `branches`.
-    pub all_ways_planned: bool,
-    /// How many objects existed, all of which keep their numbers below this node.
-    pub objects: u32,
-    sleepers: std::ops::Range<usize>,
-    pub branches: Branches,
+    /// Whether the step's later ways are to be run too.
+    tries_every_way: bool,
+    /// Whether the step belongs to an overtaking, and so may not be overtaken itself.
+    pub frozen: bool,
+    pub fork: Option<Box<Fork>>,
 }
 
 pub(super) enum Interruption {
     /// A loop turned out to be a wait, which changes what there is to search.
     NewSpinLoop,
     Endless(String),
-    /// A task did not do at this step what it did before.
+    /// A task did not do at this step what it did before, but this.
     Differs(u32, Option<Op>),
 }
 
+#[derive(Default)]
 pub(super) struct Path {
     pub nodes: Vec<Node>,
-    pub tree: Tree,
     pub spins: Spins,
+    pub fingerprints: Fingerprints,
     /// The steps that came just after a moment when no task could run.
     pub pauses: Vec<u32>,
-    /// The node at which every enabled task slept, if there was one.
+    /// The first step that the schedule does not share with one already analysed.
+    pub fresh_from: usize,
+    /// The node at which every step on offer was ruled out, if there was one.
     pub redundant_from: Option<usize>,
     pub interruption: Option<Interruption>,
-    /// The sleepers of each node in turn, and last those of the node to come.
-    sleepers: Vec<Turn>,
-    next_sleepers: usize,
-    next_branches: Branches,
-    /// Whether the node that was backtracked to has yet to be reached.
-    at_branch_point: bool,
+    pub planned_steps: usize,
+    pub known_to_remain: u64,
+    /// The rest of the overtaking to be run, last step first, and the fork that it starts from.
+    plan: Vec<Planned>,
+    fork: Option<Box<Fork>>,
+    /// The nodes whose forks rule something out.
+    strict: Vec<usize>,
     step_limit: u32,
     /// Finishes a schedule that the proof has given up on, in case it is a livelock.
     fallback: Option<Fair<Walk>>,
@@ -63,19 +63,8 @@ pub(super) struct Path {
 impl Path {
     pub fn new(max_steps: u32) -> Self {
         Self {
-            nodes: Vec::new(),
-            tree: Tree::default(),
-            spins: Spins::default(),
-            pauses: Vec::new(),
-            redundant_from: None,
-            interruption: None,
-            sleepers: Vec::new(),
-            next_sleepers: 0,
-            next_branches: Branches::NONE,
-            at_branch_point: false,
             step_limit: MAX_PROOF_STEPS.min(max_steps / 2),
-            fallback: None,
-            enabled: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -84,190 +73,178 @@ impl Path {
         *self = Self {
             spins: std::mem::take(&mut self.spins),
             step_limit: self.step_limit,
-            ..Self::new(0)
+            ..Self::default()
         };
     }
 
     pub fn rewind(&mut self) {
         self.pauses.clear();
-        if !self.at_branch_point {
-            // Plans may be left over from a schedule that ended before they did.
-            self.next_branches = self.tree.retain(self.next_branches, |_| false);
-        }
         self.spins.rewind();
+        self.fingerprints.rewind();
     }
 
-    pub fn sleepers(&self, node: usize) -> &[Turn] {
-        &self.sleepers[self.nodes[node].sleepers.clone()]
-    }
-
-    /// Goes back to the deepest node with a branch left. If none has one, leaves the path as it is.
+    /// Prepares the next schedule. Says whether there is one.
     pub fn backtrack(&mut self) -> bool {
-        let live = self.redundant_from.unwrap_or(self.nodes.len());
-        let Some(depth) = self.nodes[..live]
-            .iter()
-            .rposition(|node| !node.branches.is_empty())
+        if let Some(redundant) = self.redundant_from.take() {
+            self.nodes.truncate(redundant);
+        }
+        if self.planned_steps > MOST_PLANNED_STEPS && self.run_fullest_fork_early() {
+            return true;
+        }
+        while let Some(node) = self.nodes.last_mut() {
+            if node.has_another_way() {
+                node.value += 1;
+                self.fresh_from = self.nodes.len();
+                self.strict.retain(|&depth| depth < self.fresh_from);
+                return true;
+            }
+            if let Some(fork) = self.nodes.pop().and_then(|node| node.fork)
+                && self.run_next_of(fork)
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Starts the next overtaking of the fork at the end of the path. If it has none, puts back what it set aside.
+    fn run_next_of(&mut self, mut fork: Box<Fork>) -> bool {
+        let depth = self.nodes.len();
+        self.strict.retain(|&above| above < depth);
+        while let Some(overtaking) = fork.take_next() {
+            self.planned_steps -= overtaking.steps.len();
+            self.known_to_remain -= 1;
+            if !overtaking
+                .suspects
+                .iter()
+                .any(|&suspect| self.is_ruled_out(suspect))
+            {
+                self.strict.extend(fork.rules_out.then_some(depth));
+                self.plan = overtaking.steps;
+                self.plan.reverse();
+                (self.fork, self.fresh_from) = (Some(fork), depth);
+                return true;
+            }
+        }
+        if !fork.set_aside.is_empty() {
+            self.nodes.append(&mut fork.set_aside);
+            self.nodes[depth].fork = Some(fork);
+            let is_strict =
+                |node: &Node| node.frozen && node.fork.as_ref().is_some_and(|fork| fork.rules_out);
+            self.strict
+                .extend((depth..self.nodes.len()).filter(|&below| is_strict(&self.nodes[below])));
+        }
+        false
+    }
+
+    /// Keeps memory small when one node gathers many overtakings while its own step is explored.
+    fn run_fullest_fork_early(&mut self) -> bool {
+        let waiting = |node: &Node| {
+            node.fork
+                .as_ref()
+                .filter(|_| !node.frozen)
+                .map_or(0, |fork| fork.planned_steps)
+        };
+        let fullest = (0..self.nodes.len()).max_by_key(|&depth| waiting(&self.nodes[depth]));
+        let Some(depth) =
+            fullest.filter(|&depth| waiting(&self.nodes[depth]) > MOST_PLANNED_STEPS / 8)
         else {
             return false;
         };
-        let node = &self.nodes[depth];
-        self.sleepers.truncate(node.sleepers.end);
-        self.sleepers.push(node.turn);
-        (self.next_sleepers, self.next_branches) = (node.sleepers.start, node.branches);
-        self.nodes.truncate(depth);
-        self.redundant_from = None;
-        self.at_branch_point = true;
-        true
+        let mut set_aside = self.nodes.split_off(depth);
+        let mut fork = set_aside[0].fork.take().unwrap_or_default();
+        fork.set_aside = set_aside;
+        self.run_next_of(fork)
+    }
+
+    fn is_ruled_out(&self, fingerprint: u64) -> bool {
+        self.strict
+            .iter()
+            .filter_map(|&depth| self.nodes[depth].fork.as_ref())
+            .any(|fork| fork.forbids(fingerprint))
     }
 
     /// Where the schedule just run left the path: the step, what it was, and what it is now.
     pub fn difference(&self, world: &World) -> Option<(u32, Option<Op>, Option<Op>)> {
         let (step, now) = match self.interruption {
             Some(Interruption::Differs(step, now)) => (step, now),
-            None if (world.steps as usize) < self.nodes.len() || self.at_branch_point => {
+            None if (world.steps as usize) < self.nodes.len() || !self.plan.is_empty() => {
                 (world.steps, None)
             }
             _ => return None,
         };
-        Some((
-            step,
-            self.nodes.get(step as usize).map(|node| node.turn.op),
-            now,
-        ))
+        Some((step, self.nodes.get(step as usize).map(|node| node.op), now))
     }
 
     fn can_run(&self, world: &World, task: TaskId) -> bool {
         world.is_enabled(task) && !self.spins.is_held(task)
     }
 
-    /// The first way that `task` can go without being asleep.
-    fn waking_value(&self, world: &World, task: TaskId) -> Option<u32> {
-        (0..world.ways(task)).find(|&value| !self.is_asleep(task, value))
-    }
-
-    fn is_asleep(&self, task: TaskId, value: u32) -> bool {
-        self.sleepers[self.next_sleepers..]
-            .iter()
-            .any(|turn| turn.task == task && turn.value == value)
-    }
-
-    /// Takes the next planned step that can be taken, and leaves its siblings for the node.
-    fn planned(&mut self, world: &World) -> Option<(TaskId, u32, Branches)> {
-        let task_of = |plan: &Plan| {
-            world
-                .task_ids()
-                .find(|&task| world[task].lineage == plan.lineage)
-        };
-        let mut tree = std::mem::take(&mut self.tree);
-        let feasible = tree.retain(self.next_branches, |plan| {
-            let task = task_of(plan).filter(|&task| self.can_run(world, task));
-            task.is_some_and(|task| {
-                plan.value < world.ways(task) && !self.is_asleep(task, plan.value)
-            })
-        });
-        self.tree = tree;
-        self.next_branches = Branches::NONE;
-        let branch = self.tree.pop(feasible)?;
-        self.next_branches = branch.children;
-        Some((task_of(&branch.plan)?, branch.plan.value, branch.siblings))
+    fn is_on_offer(&mut self, world: &World, task: TaskId) -> bool {
+        let op = &world[task].op;
+        self.can_run(world, task) && {
+            self.strict.is_empty() || !can_overtake_together(op.kind) || {
+                self.fingerprints.catch_up(world);
+                !self.is_ruled_out(self.fingerprints.pending(task, op))
+            }
+        }
     }
 
     /// With no plan the running task goes on, so that a loop which can end by itself does.
-    fn unplanned(&mut self, world: &World) -> (TaskId, u32) {
-        if self.can_run(world, world.current)
-            && let Some(value) = self.waking_value(world, world.current)
-        {
-            return (world.current, value);
+    fn unplanned(&mut self, world: &World) -> TaskId {
+        if self.is_on_offer(world, world.current) {
+            return world.current;
         }
-        world.list_enabled(&mut self.enabled);
-        let runnable = self
-            .enabled
+        let mut enabled = std::mem::take(&mut self.enabled);
+        world.list_enabled(&mut enabled);
+        enabled.retain(|&task| !self.spins.is_held(task));
+        enabled.sort_unstable();
+        let task = enabled
             .iter()
             .copied()
-            .filter(|&task| !self.spins.is_held(task));
-        let awake = runnable
-            .clone()
-            .filter_map(|task| Some((task, self.waking_value(world, task)?)))
-            .min();
-        awake.unwrap_or_else(|| {
-            self.redundant_from.get_or_insert(self.nodes.len());
-            (runnable.min().expect("some task can run"), 0)
-        })
-    }
-
-    fn extend(&mut self, world: &World) -> TaskId {
-        self.at_branch_point = false;
-        let planned = if self.next_branches.is_empty() {
-            None
-        } else {
-            self.planned(world)
-        };
-        let (task, value, mut branches) = planned.unwrap_or_else(|| {
-            let (task, value) = self.unplanned(world);
-            (task, value, Branches::NONE)
-        });
-        let (op, ways) = (world[task].op, world.ways(task));
-        let sleepers = self.next_sleepers..self.sleepers.len();
-        // While others sleep, a bare choice is reversed like a race, so that no way of it is run in vain.
-        let others_sleep = || {
-            self.sleepers[sleepers.clone()]
-                .iter()
-                .any(|turn| turn.task != task)
-        };
-        let all_ways_planned = ways == 1 || op.kind.access() != Access::Local || !others_sleep();
-        if ways > 1 && all_ways_planned && self.redundant_from.is_none() {
-            branches = self.with_other_ways(world, Turn { task, value, op }, branches);
-        }
-        self.next_sleepers = sleepers.end;
-        for index in sleepers.clone() {
-            let sleeper = self.sleepers[index];
-            if sleeper.task != task && !sleeper.op.conflicts(&op) {
-                self.sleepers.push(sleeper);
-            }
-        }
-        let objects = world.objects.len() as u32;
-        self.nodes.push(Node {
-            turn: Turn { task, value, op },
-            ways,
-            all_ways_planned,
-            objects,
-            sleepers,
-            branches,
-        });
+            .find(|&task| self.is_on_offer(world, task))
+            .unwrap_or_else(|| {
+                // The schedule is still run to its end, for the races of the steps before this.
+                self.redundant_from.get_or_insert(self.nodes.len());
+                enabled[0]
+            });
+        self.enabled = enabled;
         task
     }
 
-    fn with_other_ways(&mut self, world: &World, turn: Turn, mut branches: Branches) -> Branches {
-        let lineage = world[turn.task].lineage;
-        let mut covered = vec![false; world.ways(turn.task) as usize];
-        covered[turn.value as usize] = true;
-        for sleeper in self.sleepers[self.next_sleepers..]
-            .iter()
-            .filter(|sleeper| sleeper.task == turn.task)
-        {
-            covered
-                .get_mut(sleeper.value as usize)
-                .into_iter()
-                .for_each(|way| *way = true);
-        }
-        let mut rest = branches;
-        while let Some(branch) = self.tree.first(rest) {
-            if branch.plan.lineage == lineage {
-                covered[branch.plan.value as usize] = true;
+    fn extend(&mut self, world: &World) -> Pick {
+        let (task, value, frozen) = match self.plan.pop() {
+            None => (self.unplanned(world), 0, false),
+            Some(Planned { lineage, value }) => {
+                let task = world
+                    .task_ids()
+                    .find(|&task| world[task].lineage == lineage);
+                match task.filter(|&task| self.can_run(world, task) && value < world.ways(task)) {
+                    Some(task) => (task, value, true),
+                    None => return self.differ(world, task),
+                }
             }
-            rest = branch.siblings;
-        }
-        for value in (0..covered.len()).rev().filter(|&value| !covered[value]) {
-            let (object, access) = (ObjectName(turn.op.object.0), turn.op.kind.access());
-            let plan = Plan {
-                lineage,
-                value: value as u32,
-                object,
-                access,
-            };
-            branches = self.tree.prepend(plan, Branches::NONE, branches);
-        }
-        branches
+        };
+        let (op, ways, tries_every_way) = (world[task].op, world.ways(task), self.plan.is_empty());
+        self.nodes.push(Node {
+            task,
+            op,
+            value,
+            ways,
+            tries_every_way,
+            frozen,
+            fork: self.fork.take(),
+        });
+        Pick::Task(task)
+    }
+
+    #[cold]
+    fn differ(&mut self, world: &World, task: Option<TaskId>) -> Pick {
+        let now = task
+            .and_then(|task| world.tasks.get(task.index()))
+            .map(|task| task.op);
+        self.interruption = Some(Interruption::Differs(world.steps, now));
+        Pick::Halt
     }
 
     fn anyone_can_run(&mut self, world: &World) -> bool {
@@ -286,22 +263,13 @@ impl Path {
             .insert(Fair::new(Walk, Dice::fixed(u32::MAX)))
             .pick(world)
     }
-}
 
-impl Scheduler for Path {
-    fn pick(&mut self, world: &mut World) -> Pick {
+    fn pick_afresh(&mut self, world: &mut World) -> Pick {
         if let Some(fallback) = &mut self.fallback {
             return fallback.pick(world);
         }
-        self.spins.observe(world);
         let step = world.steps;
-        let known = self
-            .nodes
-            .get(step as usize)
-            .map(|node| (node.turn, node.ways));
-        if !known.is_some_and(|(turn, _)| self.can_run(world, turn.task))
-            && !self.anyone_can_run(world)
-        {
+        if !self.anyone_can_run(world) {
             self.pauses.push(step);
             match self.spins.release(world) {
                 Quiet::Released => {}
@@ -314,34 +282,50 @@ impl Scheduler for Path {
                 }
             }
         }
-        if let Some((turn, ways)) = known {
-            let now = world.tasks.get(turn.task.index()).map(|task| task.op);
-            if self.can_run(world, turn.task)
-                && now.is_some_and(|op| op.repeats(&turn.op))
-                && world.ways(turn.task) == ways
-            {
-                return Pick::Task(turn.task);
+        match self.nodes.get(step as usize) {
+            Some(node) if self.is_as_before(world, node) => Pick::Task(node.task),
+            Some(node) => self.differ(world, Some(node.task)),
+            None if step < self.step_limit => self.extend(world),
+            None if self.spins.learn(world) => {
+                self.interruption = Some(Interruption::NewSpinLoop);
+                Pick::Halt
             }
-            self.interruption = Some(Interruption::Differs(step, now));
-            return Pick::Halt;
+            None => self.give_up(
+                world,
+                format!("a schedule can run for more than {step} steps"),
+            ),
         }
-        if step < self.step_limit {
-            return Pick::Task(self.extend(world));
+    }
+
+    #[inline(always)]
+    fn is_as_before(&self, world: &World, node: &Node) -> bool {
+        self.can_run(world, node.task)
+            && world[node.task].op.repeats(&node.op)
+            && world.ways(node.task) == node.ways
+    }
+}
+
+impl Node {
+    fn has_another_way(&self) -> bool {
+        self.tries_every_way && self.value + 1 < self.ways
+    }
+}
+
+impl Scheduler for Path {
+    fn pick(&mut self, world: &mut World) -> Pick {
+        if self.fallback.is_none() {
+            self.spins.observe(world);
         }
-        if self.spins.learn(world) {
-            self.interruption = Some(Interruption::NewSpinLoop);
-            return Pick::Halt;
+        match self.nodes.get(world.steps as usize) {
+            Some(node) if self.is_as_before(world, node) => Pick::Task(node.task),
+            _ => self.pick_afresh(world),
         }
-        self.give_up(
-            world,
-            format!("a task can run for {step} steps while others wait their turn"),
-        )
     }
 
     fn choose(&mut self, world: &World, ways: u32) -> u32 {
         match &mut self.fallback {
             Some(fallback) => fallback.choose(world, ways),
-            None => self.nodes[world.this_step() as usize].turn.value,
+            None => self.nodes[world.this_step() as usize].value,
         }
     }
 }

@@ -10,6 +10,7 @@ mod sketch;
 use std::ops::Range;
 
 use sampling::Samples;
+pub(crate) use sampling::repeat;
 
 use crate::explain::{Found, describe_outlived};
 use crate::outcome::{Orders, Outcome, Verdict};

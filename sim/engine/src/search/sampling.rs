@@ -262,7 +262,7 @@ impl Run<'_> {
 }
 
 /// Runs the last schedule again, and compares its steps.
-fn repeat(runner: &mut Runner) -> Result<(), Stop> {
+pub(crate) fn repeat(runner: &mut Runner) -> Result<(), Stop> {
     let before: Vec<Event> = runner.world().log.events.clone();
     let conditions = runner.world().conditions;
     match runner.run(&mut Exact::new(runner.moves()), conditions, Detail::Events) {

@@ -187,13 +187,7 @@ impl World {
         if access != Access::Local {
             // Sums do not depend on order, so equivalent schedules hash alike.
             let hashes = &mut self.objects[task.op.object.index()].hashes;
-            let rivals = access.rivals();
-            let of = |index: usize| hashes[index] & u64::from(rivals >> index & 1).wrapping_neg();
-            let past = of(0)
-                .wrapping_add(of(1))
-                .wrapping_add(of(2))
-                .wrapping_add(of(3));
-            task.history = mix(task.history, past);
+            task.history = mix(task.history, access.sum_of_rivals(hashes));
             let own = &mut hashes[access as usize & 3];
             *own = own.wrapping_add(task.history);
         }
@@ -220,11 +214,12 @@ impl World {
     #[inline(never)]
     fn log_event(&mut self, id: TaskId) {
         let op = self[id].op;
-        // A task may be resumed while it still has an unlock to make before its wait.
+        // Other waits name their causes themselves, whether or not they had to block.
         if let Some(cause) = self[id]
             .cause
-            .take_if(|_| op.kind.access() == Access::Local)
+            .filter(|_| matches!(op.kind, OpKind::Start | OpKind::Resume))
         {
+            self[id].cause = None;
             self.log.causes.push((self.steps, cause));
         }
         let state = self[op.object].state;

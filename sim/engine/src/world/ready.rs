@@ -203,7 +203,7 @@ impl World {
     /// Arms the current task and adds it to the waiters of `object`.
     pub fn enlist(&mut self, object: ObjectId) {
         let id = self.current;
-        self[id].armed = true;
+        (self[id].armed, self[id].cause) = (true, None);
         self.waiters_mut(object).push(id);
     }
 

@@ -52,12 +52,19 @@ fn the_report_does_not_depend_on_the_jobs() {
 
 #[test]
 fn a_race_is_told_as_expected_against_observed() {
-    racelaw("F1")
+    let ran = racelaw("F1")
         .exits(1)
         .says("law F1 failed at broken/tests/laws.rs:26, in its part \"free\"\n\n  A job is scored once.")
         .says("the scoring work was entered twice\n      expected  1\n      observed  2")
         .says("enters \"scoring\" (entry 2)")
         .ends_with("0 passed, 1 failed, 0 skipped");
+    let at_the_counter = ran.commands("broken/tests/laws.rs:20");
+    assert_eq!(
+        at_the_counter.len(),
+        2,
+        "an entry is one line:\n{}",
+        ran.stdout
+    );
 }
 
 #[test]

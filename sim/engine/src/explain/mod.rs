@@ -4,6 +4,7 @@
 //! The search itself records only choices.
 
 mod accounts;
+mod fold;
 mod names;
 mod relevance;
 mod replay;

@@ -175,7 +175,7 @@ fn steps(
             ));
         }
     }
-    steps
+    super::fold::fold_holds_into_notes(steps)
 }
 
 /// Explains the schedule just run, which failed with `ending`.

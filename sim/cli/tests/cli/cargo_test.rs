@@ -45,5 +45,5 @@ fn a_suite_left_on_the_standard_harness_does_not_pass_with_no_law_run() {
     run_in(&root, "cargo test")
         .exits(101)
         .says("set `harness = false`");
-    run_in(&root, "cargo racelaw --out $OUT").is_refused("`harness = false`");
+    run_in(&root, "cargo racelaw --out $OUT").refuses("`harness = false`");
 }

@@ -10,7 +10,7 @@ fn init_gives_a_crate_a_suite_that_runs_and_overwrites_nothing() {
     put(&root.join("Cargo.toml"), manifest);
     put(&root.join("src/lib.rs"), "");
     pin_versions(root);
-    run_in(root, "cargo racelaw").is_refused("`init` adds one");
+    run_in(root, "cargo racelaw").refuses("`init` adds one");
 
     let init = format!(
         "cargo racelaw init --path {}/sim/racelaw",
@@ -34,7 +34,7 @@ fn init_gives_a_crate_a_suite_that_runs_and_overwrites_nothing() {
         .map(|rest| rest.split("```").next().unwrap());
     for suite in suites {
         put(&root.join("tests/laws.rs"), suite);
-        run_in(root, &init).is_refused("tests/laws.rs already exists");
+        run_in(root, &init).refuses("tests/laws.rs already exists");
         assert_eq!(
             fs::read_to_string(root.join("tests/laws.rs")).unwrap(),
             suite

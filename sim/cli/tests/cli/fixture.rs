@@ -167,7 +167,7 @@ impl Ran {
 
     /// Checks for status 2 and one line that holds `why`.
     #[track_caller]
-    pub fn is_refused(self, why: &str) {
+    pub fn refuses(self, why: &str) {
         let Self { stdout, stderr, .. } = self.exits(2);
         assert!(
             stderr.starts_with("error: ") && stderr.contains(why),

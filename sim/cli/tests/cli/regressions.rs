@@ -42,5 +42,5 @@ fn a_saved_failure_is_tried_first_until_it_no_longer_fits() {
         .says("stale: S7 abc: its law")
         .says("stale: S1 mangled: ");
     fs::write(&file, "S1\n").unwrap();
-    run("cargo racelaw").is_refused("racelaw-regressions.txt:1: expected");
+    run("cargo racelaw").refuses("racelaw-regressions.txt:1: expected");
 }

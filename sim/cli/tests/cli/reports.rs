@@ -43,16 +43,16 @@ fn what_a_law_says_stays_text_in_every_format() {
 }
 
 #[test]
-fn a_damaged_or_newer_report_is_refused() {
+fn a_damaged_or_newer_report_refuses() {
     let whole = racelaw("F1").file("report.json");
-    report_of(&whole[..whole.len() / 2], "").is_refused("is not a whole racelaw report: EOF");
-    report_of("", "").is_refused("is not a whole racelaw report");
-    report_of(&run_of(&[]), "").is_refused("it lists no law");
-    report_of(&run_of(&[("K1", "", "fine")]), "").is_refused("unknown variant `fine`");
-    report_of(r#"{"format": 2, "laws": {}}"#, "").is_refused("has format 2");
+    report_of(&whole[..whole.len() / 2], "").refuses("is not a whole racelaw report: EOF");
+    report_of("", "").refuses("is not a whole racelaw report");
+    report_of(&run_of(&[]), "").refuses("it lists no law");
+    report_of(&run_of(&[("K1", "", "fine")]), "").refuses("unknown variant `fine`");
+    report_of(r#"{"format": 2, "laws": {}}"#, "").refuses("has format 2");
     let edited = whole.replacen("\"verdict\": \"failed\"", "\"verdict\": \"proved\"", 1);
-    report_of(&edited, "").is_refused("the verdict of F1 is not that of its parts");
-    racelaw("report nowhere.json").is_refused("cannot read nowhere.json");
+    report_of(&edited, "").refuses("the verdict of F1 is not that of its parts");
+    racelaw("report nowhere.json").refuses("cannot read nowhere.json");
     report_of(&format!("\u{feff}{}", whole.replace('\n', "\r\n")), "").exits(1);
 }
 

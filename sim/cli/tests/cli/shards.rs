@@ -21,10 +21,10 @@ fn merge_refuses_what_is_not_one_whole_run() {
     let shard = |flags: &str| racelaw(&format!("B4 {flags}")).exits(0);
     let (one, two) = (shard("--shard 1/2"), shard("--shard 2/2"));
     let with_one = |other: &str| racelaw(&format!("merge {} {other}", one.folder()));
-    with_one("").is_refused("shard 2/2 is missing");
-    with_one(&one.folder()).is_refused("both shard 1");
-    with_one(&shard("").folder()).is_refused("was not run with --shard");
-    with_one(&shard("--shard 2/2 --seed 1").folder()).is_refused("differ in their seed");
+    with_one("").refuses("shard 2/2 is missing");
+    with_one(&one.folder()).refuses("both shard 1");
+    with_one(&shard("").folder()).refuses("was not run with --shard");
+    with_one(&shard("--shard 2/2 --seed 1").folder()).refuses("differ in their seed");
     with_one(&two.folder())
         .exits(0)
         .ends_with("1 passed, 0 failed, 0 skipped");
@@ -32,7 +32,7 @@ fn merge_refuses_what_is_not_one_whole_run() {
     let mut elsewhere = two.report();
     elsewhere["commit"] = "0123abcd".into();
     fs::write(two.out.path().join("report.json"), elsewhere.to_string()).unwrap();
-    with_one(&two.folder()).is_refused("differ in their commit");
+    with_one(&two.folder()).refuses("differ in their commit");
 }
 
 #[test]

@@ -86,13 +86,21 @@ impl Run {
         if let Some(problem) = &law.problem {
             return Err(problem.into());
         }
-        let parts = match &self.token {
-            Some(token) => vec![token.part_of(law)?],
-            None => law.parts.iter().collect(),
+        let replay = match &self.token {
+            Some(token) => Some((token.part_of(law)?, token.mode(None))),
+            None => None,
         };
+        let searches = law.parts.iter().map(|part| {
+            let regressions = self.regressions.schedules(&law.id, part);
+            (part, Mode::Search { regressions })
+        });
         let (mut explanations, mut completion) = (Vec::new(), Completion::Completed);
-        for part in parts {
-            let result = match self.part(law, part)? {
+        // One schedule that holds is no reason to pass the test, so the search follows it.
+        for (part, mode) in replay.into_iter().chain(searches) {
+            if self.token.is_some() && !explanations.is_empty() {
+                break;
+            }
+            let result = match self.part(law, part, mode)? {
                 Replayed::Ran(result) => result,
                 Replayed::Diverged(why) => return Err(why.into()),
             };
@@ -122,13 +130,7 @@ impl Run {
         }
     }
 
-    fn part(&self, law: &LawInfo, part: &PartInfo) -> Result<Replayed, Failed> {
-        let mode = match &self.token {
-            Some(token) => token.mode(None),
-            None => Mode::Search {
-                regressions: self.regressions.schedules(&law.id, part),
-            },
-        };
+    fn part(&self, law: &LawInfo, part: &PartInfo, mode: Mode) -> Result<Replayed, Failed> {
         let request = RunPart {
             id: law.id.clone(),
             part: part.name.clone(),

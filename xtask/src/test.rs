@@ -6,7 +6,13 @@ use xshell::{Result, Shell, cmd};
 
 type Stage = (&'static str, fn(&Shell) -> Result<()>);
 
-const STAGES: &[Stage] = &[("format", format), ("clippy", clippy), ("tests", tests)];
+const STAGES: &[Stage] = &[
+    ("format", format),
+    ("clippy", clippy),
+    ("tests", tests),
+    ("MCP peers", crate::peers::install),
+    ("interop", crate::peers::interop),
+];
 
 pub fn run(shell: &Shell) -> Result<()> {
     for (name, stage) in STAGES {

@@ -48,6 +48,7 @@ pub(crate) struct Codebase<'a> {
     texts: RefCell<BTreeMap<PathBuf, Rc<str>>>,
     parsed: RefCell<BTreeMap<PathBuf, Rc<File>>>,
     listings: RefCell<BTreeMap<PathBuf, Rc<[PathBuf]>>>,
+    test_modules: RefCell<BTreeMap<PathBuf, bool>>,
 }
 
 impl<'a> Codebase<'a> {
@@ -57,6 +58,7 @@ impl<'a> Codebase<'a> {
             texts: RefCell::default(),
             parsed: RefCell::default(),
             listings: RefCell::default(),
+            test_modules: RefCell::default(),
         }
     }
 
@@ -96,7 +98,7 @@ impl<'a> Codebase<'a> {
         })
     }
 
-    pub fn listing(&self, source: &Path) -> Result<Rc<[PathBuf]>, Misfit> {
+    fn listing(&self, source: &Path) -> Result<Rc<[PathBuf]>, Misfit> {
         cached(&self.listings, source, || {
             Ok(syntax::rust_files(&self.workspace.root, source)?.into())
         })
@@ -107,7 +109,12 @@ impl<'a> Codebase<'a> {
         let listing = self.listing(source)?;
         let mut files = Vec::new();
         for path in listing.iter() {
-            if self.text(path)?.contains(word) && !self.is_test_module(path, &listing)? {
+            let is_test = || {
+                cached(&self.test_modules, path, || {
+                    self.is_test_module(path, &listing)
+                })
+            };
+            if self.text(path)?.contains(word) && !is_test()? {
                 files.push(self.parse(path)?);
             }
         }
@@ -127,7 +134,7 @@ impl<'a> Codebase<'a> {
             .collect();
         for other in listing.iter().filter(above) {
             let text = self.text(other)?;
-            if text.contains("test")
+            if syntax::may_hold_tests(&text)
                 && declarations
                     .iter()
                     .any(|declaration| text.contains(declaration))

@@ -40,4 +40,5 @@ pub mod syntax {
     pub use crate::macro_body::statements as macro_statements;
     pub use crate::outline::{Item, Kind, range_of};
     pub use crate::parse::{RustFile, lex};
+    pub use crate::test_code::may_hold_tests;
 }

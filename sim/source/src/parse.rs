@@ -74,7 +74,7 @@ impl RustFile {
                 place: place(path, error.span()),
                 reason: error.to_string(),
             })?;
-        let removed = test_code::remove(&mut syntax);
+        let removed = test_code::remove(&mut syntax, &text);
         let folder = module_folder(path);
         let ends = text.match_indices('\n').map(|(at, _)| at + 1);
         Ok(Self {

@@ -22,8 +22,17 @@ pub(crate) struct Removed {
     inline_modules: PathBuf,
 }
 
-pub(crate) fn remove(file: &mut syn::File) -> Removed {
+/// Whether the word `test` stands anywhere as it would in an attribute. It spares most files a walk.
+pub fn may_hold_tests(text: &str) -> bool {
+    let mut followers = text.split("test").skip(1);
+    followers.any(|after| after.trim_start().starts_with([']', ')', '(', ',', '/']))
+}
+
+pub(crate) fn remove(file: &mut syn::File, text: &str) -> Removed {
     let mut removed = Removed::default();
+    if !may_hold_tests(text) {
+        return removed;
+    }
     if file.attrs.iter().any(marks_test) {
         removed.ranges.push(0..usize::MAX);
         file.items.clear();

@@ -202,7 +202,8 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// Runs the law's parts, the quickest first, until one fails.
+    /// Runs the law's parts, the quickest first, until one fails. Those in real
+    /// time go last, because a mutant can make one wait out a real timeout.
     fn until_failure(&self, law: &SuiteLaw, before: &Law) -> Result<Law, Error> {
         let mut parts: Vec<_> = law
             .info
@@ -211,11 +212,8 @@ impl Trial<'_> {
             .filter(|_| law.info.problem.is_none())
             .collect();
         parts.sort_by_key(|part| {
-            before
-                .parts
-                .iter()
-                .find(|it| it.info.name == part.name)
-                .map(|it| it.millis)
+            let known = before.parts.iter().find(|it| it.info.name == part.name);
+            (part.once, known.map(|it| it.millis))
         });
         let mut done = Vec::new();
         for part in parts {

@@ -94,15 +94,21 @@ fn concurrent_calls_have_distinct_request_ids() {
     wire::run(async {
         let (wire, client) = Wire::booted().await;
         let (slow, nothing) = (wire.plane.hold(Kind::Call, "first"), Arguments::new());
+        let quick = wire.plane.hold(Kind::Call, "second");
+        // Checked before either is answered, since under one id both would wait out their bound.
+        let compare_ids = async {
+            quick.until_held().await;
+            let seen = wire.seen();
+            assert_ne!(seen[3].message["id"], seen[4].message["id"], "request ids");
+            quick.open();
+        };
         let (first, second) = join(client.call_tool(HISTORIES[0], &nothing), async {
             slow.until_held().await;
-            let answer = client.call_tool(HISTORIES[1], &nothing).await;
+            let (answer, ()) = join(client.call_tool(HISTORIES[1], &nothing), compare_ids).await;
             slow.open();
             answer
         })
         .await;
-        let seen = wire.seen();
-        assert_ne!(seen[3].message["id"], seen[4].message["id"], "request ids");
         let tools = [first, second].map(|answer| answer.succeeded()["tool"].clone());
         expect_eq!(tools, HISTORIES, "the answers' tools");
     });

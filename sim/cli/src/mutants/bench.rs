@@ -58,7 +58,7 @@ impl Bench {
             Some(shared) => shared,
             None => {
                 console.busy(format!("building the mutant {name}"));
-                bench.alone(build, index, filters)?
+                bench.alone(build, index, filters, filters)?
             }
         };
         console.rest();
@@ -75,20 +75,22 @@ impl Bench {
     ) -> Result<Built, Error> {
         console.busy("building the mutants".to_owned());
         let plan = &mut self.plan;
-        let built = suites(build, filters, |cargo| {
+        let built = suites(build, filters, filters, |cargo| {
             self.scratch.build_shared(plan, cargo)
         });
         console.rest();
         built
     }
 
+    /// Builds the suites of `filters` with one mutant, and with the features of a build for `among`.
     pub fn alone(
         &self,
         build: &Build<'_>,
         index: usize,
         filters: &[String],
+        among: &[String],
     ) -> Result<Built, Error> {
-        suites(build, filters, |cargo| {
+        suites(build, filters, among, |cargo| {
             self.scratch.build_alone(&self.plan, index, cargo)
         })
     }
@@ -109,12 +111,15 @@ fn env(variables: Vec<(&str, std::ffi::OsString)>) -> Env {
 fn suites(
     build: &Build<'_>,
     filters: &[String],
+    among: &[String],
     compile: impl FnOnce(
         racelaw_mutants::Cargo,
     ) -> Result<racelaw_mutants::Build, racelaw_mutants::Error>,
 ) -> Result<Built, Error> {
-    let targets = build.workspace.suites(filters)?;
-    let copy = compile(&|| build.command(&targets))?;
+    let among = build.workspace.suites(among)?;
+    let mut targets = build.workspace.suites(filters)?;
+    targets.retain(|suite| among.iter().any(|other| other.name() == suite.name()));
+    let copy = compile(&|| build.command(&targets, &among))?;
     Ok(Built {
         suites: build.collect(&targets, &copy.artifacts, &copy.tree)?,
         env: env(copy.environment),

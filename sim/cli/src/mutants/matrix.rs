@@ -49,6 +49,8 @@ struct Trial<'a> {
     baseline: &'a BTreeMap<String, Law>,
     cells: Mutex<Vec<Cell>>,
     total: usize,
+    /// What the shared build was made for.
+    suite_filters: &'a [String],
 }
 
 impl Matrix {
@@ -61,7 +63,8 @@ impl Matrix {
     ) -> Result<Self, Error> {
         let mutants = bench.plan.mutants().to_vec();
         let choice = Choice::new(&mutants, filters, all_pairs);
-        let shared = bench.shared(build, &choice.suite_filters(), runner.console)?;
+        let suite_filters = choice.suite_filters();
+        let shared = bench.shared(build, &suite_filters, runner.console)?;
         let laws = suites::laws(&shared.suites, &shared.env)?;
         let (mut rows, judged) = choice.rows(&laws)?;
         let misfits = rows
@@ -89,6 +92,7 @@ impl Matrix {
             baseline: &baseline,
             cells: Mutex::default(),
             total,
+            suite_filters: &suite_filters,
         };
         let (riders, loners): (Vec<&Row>, _) = rows
             .iter()
@@ -153,7 +157,9 @@ impl Trial<'_> {
     ) -> Result<(), Error> {
         for row in rows.iter().take_while(|_| !runner::interrupted()) {
             let filters: Vec<String> = row.laws().cloned().collect();
-            let built = self.bench.alone(build, row.mutant, &filters);
+            let built = self
+                .bench
+                .alone(build, row.mutant, &filters, self.suite_filters);
             match built.and_then(|Built { suites, env }| suites::laws(&suites, &env)) {
                 Ok(laws) => self.row(row, &laws)?,
                 Err(error) => _ = broken.insert(row.mutant, error),

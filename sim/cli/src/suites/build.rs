@@ -28,7 +28,7 @@ impl Build<'_> {
     /// Builds the suites that `filters` may need.
     pub fn suites(&self, filters: &[String], console: &Console) -> Result<Vec<Arc<Suite>>, Error> {
         let targets = self.workspace.suites(filters)?;
-        let built = artifacts(self.command(&targets), console);
+        let built = artifacts(self.command(&targets, &targets), console);
         console.rest();
         self.collect(&targets, &built?, self.workspace.root())
     }
@@ -64,15 +64,21 @@ impl Build<'_> {
     }
 
     /// The call of Cargo that builds `targets`, in the workspace or in a copy of it.
-    pub fn command(&self, targets: &[SuiteTarget<'_>]) -> Command {
+    /// Features are resolved as for all of `among`, whose dependencies are thus reused.
+    pub fn command(&self, targets: &[SuiteTarget<'_>], among: &[SuiteTarget<'_>]) -> Command {
         let mut cargo = self.workspace.cargo();
         cargo.args(["test", "--no-run"]);
         cargo.arg("--color=never").envs(self.env.iter().cloned());
         cargo.args(self.cargo.release.then_some("--release"));
         let mut features = self.cargo.features.clone();
-        for SuiteTarget { package, target } in targets {
+        cargo.args(
+            targets
+                .iter()
+                .flat_map(|suite| ["--test", &suite.target.name]),
+        );
+        for SuiteTarget { package, target } in among {
             let name = format!("{}@{}", package.name, package.version);
-            cargo.args(["--package", &name, "--test", &target.name]);
+            cargo.args(["--package", &name]);
             features.extend(target.required_features.iter().map(|feature| {
                 match feature.contains('/') {
                     true => feature.clone(),

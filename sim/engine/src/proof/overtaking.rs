@@ -101,7 +101,9 @@ impl Reverser {
                 sections.extend(own.map(|index| (step, releases.remove(index))));
             }
         }
-        // These readers were inside before the race began, and must leave.
+        let overtaken = race.event(race.earlier).task;
+releases.retain(|&release| race.event(release).task != overtaken);
+// The other readers that were inside before the race began must leave.
         for &release in &releases {
             join(&mut self.clock, history.clock(release));
         }

@@ -4,6 +4,7 @@ mod async_tasks;
 mod bodies;
 mod counts;
 mod explanations;
+mod generated;
 #[cfg(feature = "proptest")]
 mod inputs;
 mod linear;

@@ -175,7 +175,13 @@ fn a_caught_panic_poisons_the_lock_that_it_held() {
     let seen = results(Explorer::new(), || {
         let lock = Mutex::new(0);
         thread::scope(|scope| {
-            scope.spawn(|| catch_unwind(|| { let _held = lock.lock(); panic!("expected") }).is_err());
+            scope.spawn(|| {
+                catch_unwind(|| {
+                    let _held = lock.lock();
+                    panic!("expected")
+                })
+                .is_err()
+            });
             lock.lock().is_err()
         })
     });

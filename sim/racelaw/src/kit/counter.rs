@@ -37,7 +37,7 @@ impl<R: Locks> Counter<R> {
     /// The entries so far.
     #[track_caller]
     pub fn entries(&self) -> usize {
-        self.0.lock().entries
+        self.0.entries()
     }
 
     /// Fails unless there have been exactly `n` entries.

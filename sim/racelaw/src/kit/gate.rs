@@ -136,7 +136,7 @@ impl<R: Locks> Gate<R> {
     /// The entries so far.
     #[track_caller]
     pub fn entries(&self) -> usize {
-        self.tally.lock().entries
+        self.tally.entries()
     }
 
     /// Fails unless there have been exactly `n` entries.

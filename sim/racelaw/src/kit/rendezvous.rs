@@ -67,7 +67,7 @@ impl<R: Locks> Rendezvous<R> {
     /// The arrivals so far.
     #[track_caller]
     pub fn entries(&self) -> usize {
-        self.tally.lock().entries
+        self.tally.entries()
     }
 
     /// Fails unless there have been exactly `n` arrivals.

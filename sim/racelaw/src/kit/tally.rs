@@ -89,8 +89,16 @@ impl<R: Locks> Tally<R> {
     }
 
     #[track_caller]
+    pub fn entries(&self) -> usize {
+        let state = self.lock();
+        let (name, entries) = (self.name, state.entries);
+        crate::note(|| format!("counts the entries of \"{name}\": {entries}"));
+        entries
+    }
+
+    #[track_caller]
     pub fn expect_entries(&self, expected: usize) {
-        let observed = self.lock().entries;
+        let observed = self.entries();
         if observed != expected {
             let happened = match observed {
                 0 => "never entered".to_owned(),

@@ -1,10 +1,11 @@
-//! The programs to prove, at sizes that the peers finish in seconds. None has over five threads, loom's limit.
+//! The programs to prove, at sizes that the peers finish in seconds.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::{AtomicUsize, Mutex, lock, thread};
 
+/// Those within loom's five threads come first.
 pub const ALL: &[(&str, fn())] = &[
     ("one lock, 3 tasks × 2 turns", || take_turns(3, 2)),
     ("one lock, 3 tasks × 3 turns", || take_turns(3, 3)),
@@ -13,6 +14,10 @@ pub const ALL: &[(&str, fn())] = &[
     ("readers(3)", || readers(3)),
     ("lastzero(3)", || lastzero(3)),
     ("writers to one atomic, 3 tasks × 2", || writers(3, 2)),
+    ("one lock, 7 tasks × 1 turn", || take_turns(7, 1)),
+    ("philosophers, 11", || philosophers(11)),
+    ("readers(6)", || readers(6)),
+    ("lastzero(10)", || lastzero(10)),
 ];
 
 fn together<S: Send + Sync + 'static>(

@@ -22,6 +22,9 @@ use crate::text::{folders_above, hex};
 /// some random digits follow.
 pub const STAGING_PREFIX: &str = ".tmp-episode-";
 
+/// Each sync waits for the device, so past this many, one for the whole filesystem is quicker.
+const MOST_FILES_SYNCED_SINGLY: usize = 64;
+
 /// Why an episode is not on disk.
 #[derive(Clone, Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says it")]
@@ -205,9 +208,12 @@ impl<R: Clock + Entropy, D: Disk> Publisher<R, D> {
         Ok(removed)
     }
 
-    /// Publishes one episode, syncing each of its files and folders.
+    /// Publishes one episode. A small one syncs only its own files and folders.
     pub fn publish(&self, run: &EvaluationRun) -> Result<Published, PublishError> {
         let staged = self.stage(run)?;
+        if staged.files.len() > MOST_FILES_SYNCED_SINGLY {
+            return self.commit(vec![staged]).remove(0);
+        }
         staged.sync_each().map_err(sync_failed)?;
         let published = self.move_into_place(staged)?;
         self.disk.sync_dir(&self.root).map_err(sync_failed)?;

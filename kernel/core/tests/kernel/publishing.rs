@@ -210,3 +210,24 @@ fn only_the_staging_folders_of_dead_owners_are_removed() {
     assert!(publisher("live").commit(vec![staged])[0].is_ok());
     assert_eq!(names(output.path()).len(), 1);
 }
+
+#[test]
+fn a_large_bundle_is_synced_all_at_once() {
+    let paths: Vec<String> = (0..100).map(|number| number.to_string()).collect();
+    let files: Vec<(&str, &[u8])> = paths.iter().map(|path| (path.as_str(), &b""[..])).collect();
+    let episode = submit(
+        &kernel(&package(&files, "{}"), RunnerProfile::Submission),
+        Json::Null,
+        None,
+    );
+    let (output, disk) = (tempfile::tempdir().unwrap(), Logged::default());
+    Publisher::<Real, _>::new(disk.clone(), output.path())
+        .publish(&episode)
+        .unwrap();
+    let after_writing: Vec<&str> = disk
+        .steps()
+        .into_iter()
+        .skip_while(|step| *step == "write")
+        .collect();
+    assert_eq!(after_writing, ["sync filesystem", "rename", "sync folder"]);
+}

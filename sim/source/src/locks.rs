@@ -82,12 +82,24 @@ impl Source {
         let mut chains: BTreeMap<At, String> =
             calls.map(|(at, _)| (at, function.to_owned())).collect();
         let mut queue: std::collections::VecDeque<At> = chains.keys().copied().collect();
+        // Indexed, so that each call looks only at the uses that could lead to it.
+        let (mut by_name, mut closures) =
+            (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+        for (at, used) in self.uses() {
+            if matches!(used.role, Role::Local(Some(_))) {
+                closures.entry(at.file).or_default().push((at, used));
+            }
+            for name in used.meanings.iter().filter_map(|path| path.last()) {
+                by_name.entry(name.as_str()).or_default().push((at, used));
+            }
+        }
         let mut followed = BTreeSet::new();
         while let Some(call) = queue.pop_front() {
             let caller = self
                 .function_at(call)
                 .filter(|caller| followed.insert((call.file, caller.name_at)));
-            for (at, used) in self.uses() {
+            let named = caller.and_then(|caller| by_name.get(caller.name()));
+            for &(at, used) in closures.get(&call.file).into_iter().chain(named).flatten() {
                 let step = match &used.role {
                     Role::Local(Some(closure))
                         if at.file == call.file && closure.contains(&call.offset) =>

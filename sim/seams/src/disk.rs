@@ -151,7 +151,7 @@ pub trait Disk: Clone + Send + Sync + 'static {
     }
 }
 
-#[cfg(unix)]
+#[cfg(all(unix, feature = "os"))]
 mod real {
     use std::ffi::OsString;
     use std::fs::{self, File, FileType};
@@ -255,7 +255,7 @@ mod real {
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(all(test, target_os = "linux", feature = "os"))]
 mod tests {
     use super::*;
     use crate::Real;

@@ -45,7 +45,7 @@ pub trait Processes: Send + Sync + 'static {
 #[derive(Clone, Debug, Default)]
 pub struct Interruptible(pub Arc<AtomicBool>);
 
-#[cfg(unix)]
+#[cfg(all(unix, feature = "os"))]
 mod real {
     use std::ffi::OsStr;
     use std::fs::File;
@@ -215,7 +215,7 @@ mod real {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(all(test, unix, feature = "os"))]
 mod tests {
     use super::*;
     use crate::Real;

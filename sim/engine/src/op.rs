@@ -181,6 +181,15 @@ kinds! {
     Release:      Write,  NONE,   false, "drops a handle of";
     Call:         Read,   NONE,   false, "begins a call in";
     Return:       Count,  NONE,   false, "ends a call in";
+    Share:        Count,  NONE,   true,  "clones a handle of";
+    Unshare:      Count,  NONE,   false, "drops a handle of";
+    Disown:       Append, NONE,   false, "drops a handle of";
+    Use:          Append, NONE,   false, "uses";
+    GiveBack:     Append, NONE,   false, "releases";
+    Withdraw:     Append, NONE,   false, "stops waiting on";
+    Adopt:        Count,  NONE,   true,  "adds a task to";
+    Open:         Write,  NONE,   true,  "starts";
+    Shut:         Write,  NONE,   false, "shuts down";
 }
 
 impl OpKind {
@@ -196,7 +205,18 @@ impl OpKind {
         use OpKind::*;
         matches!(
             self,
-            Spawn | Exit | Unlock | ReadUnlock | DropSender | DropReceiver | Release | Unpark
+            Spawn
+                | Exit
+                | Unlock
+                | ReadUnlock
+                | DropSender
+                | DropReceiver
+                | Release
+                | Unpark
+                | Unshare
+                | Disown
+                | GiveBack
+                | Withdraw
         )
     }
 

@@ -21,8 +21,25 @@ pub mod thread;
 #[cfg(feature = "sim")]
 pub mod time;
 
+#[cfg(feature = "sim")]
+pub mod collections;
+#[cfg(feature = "sim")]
+pub mod hint;
+#[cfg(feature = "sim")]
+pub mod output;
+#[cfg(feature = "sim")]
+mod per_schedule;
+#[cfg(all(feature = "sim", feature = "rand"))]
+pub mod rand;
+#[cfg(all(feature = "sim", feature = "tokio"))]
+pub mod tokio;
+#[cfg(all(feature = "sim", feature = "tokio"))]
+pub mod tokio_util;
+
 #[cfg(not(feature = "sim"))]
-pub use std::{sync, thread, time};
+mod production;
+#[cfg(not(feature = "sim"))]
+pub use production::*;
 
 #[cfg(all(feature = "sim", not(feature = "laws")))]
 pub use racelaw_engine::ops::{choose, count, sometimes};

@@ -47,6 +47,9 @@ impl Account {
     }
 }
 
+const NO_RUNTIME: &str = "A simulation has no real runtime. Take tasks and timers from `racelaw::tokio` \
+    (feature `tokio`), and put sockets and files behind `racelaw::net` and `racelaw::disk`.";
+
 pub(super) fn panic(names: &Names, panic: &Panic) -> Account {
     let at = panic
         .place
@@ -55,7 +58,11 @@ pub(super) fn panic(names: &Names, panic: &Panic) -> Account {
     Account {
         kind: FailureKind::Panic,
         headline: format!("{} panicked{at}:", names.task(panic.task)),
-        message: panic.message.clone(),
+        message: if panic.message.contains("Tokio 1.x runtime") {
+            format!("{}\n{NO_RUNTIME}", panic.message)
+        } else {
+            panic.message.clone()
+        },
         location: panic.place.clone(),
         blamed: vec![panic.task],
     }

@@ -49,7 +49,10 @@ fn topic(world: &World, event: &Event) -> Topic {
 pub(super) fn is_silent(event: &Event) -> bool {
     match event.op.kind {
         OpKind::Fault | OpKind::Stall => event.value == 0,
-        kind => matches!(kind, OpKind::Poll | OpKind::Take),
+        kind => matches!(
+            kind,
+            OpKind::Poll | OpKind::Take | OpKind::Adopt | OpKind::Open
+        ),
     }
 }
 

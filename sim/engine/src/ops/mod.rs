@@ -10,6 +10,9 @@
 
 mod atomics;
 mod body;
+mod cells;
+#[cfg(feature = "tracing")]
+pub(crate) mod events;
 mod locks;
 mod tasks;
 mod time;
@@ -18,6 +21,7 @@ mod wakers;
 
 pub use atomics::*;
 pub use body::*;
+pub use cells::*;
 pub use locks::*;
 pub use tasks::*;
 pub use time::*;

@@ -177,3 +177,12 @@ pub fn task_local(key: usize, init: &mut dyn FnMut() -> Rc<dyn Any>) -> Option<R
     context.state().locals[me].push((key, value.clone()));
     Some(value)
 }
+
+/// Leaves a marker under `key` for the rest of the task's end, so that its value is not made again.
+pub fn retire_task_local(key: usize) {
+    if let Some(mut state) = Context::current().map(Context::state) {
+        let me = state.world.current.index();
+        // Values are dropped from the back, so the markers go last.
+        state.locals[me].insert(0, (key, Rc::new(())));
+    }
+}

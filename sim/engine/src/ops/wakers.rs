@@ -27,7 +27,12 @@ fn wake(data: *const ()) {
     };
     let mut state = context.state();
     if let Some(task) = task_behind(data, &state.world) {
-        state.wakes.push_back(task);
+        // Some primitives call their wakers in a random order, which must not reach the schedule.
+        let lineage = |task: TaskId| state.world[task].lineage;
+        let place = state
+            .wakes
+            .partition_point(|&other| lineage(other) <= lineage(task));
+        state.wakes.insert(place, task);
         context.detour.set(true);
     }
 }

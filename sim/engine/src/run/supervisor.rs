@@ -87,6 +87,8 @@ pub(crate) fn supervise_all<T: Send + 'static>(
         });
         let (setup, report) = (setup.clone(), report.clone());
         let work = move || {
+            #[cfg(feature = "tracing")]
+            let _events = crate::ops::events::capture();
             let mut runner = Runner::new(setup, monitor.clone());
             let result = signals::catching_overflow(&monitor.overflowed, || job(&mut runner));
             drop(runner);

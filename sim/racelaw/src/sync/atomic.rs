@@ -179,6 +179,32 @@ macro_rules! atomic {
                 Err(old)
             }
 
+            /// The newer name of [`fetch_update`](Self::fetch_update).
+            #[track_caller]
+            pub fn try_update(&self, success: Ordering, failure: Ordering, change: impl FnMut($V) -> Option<$V>) -> Result<$V, $V> {
+                self.fetch_update(success, failure, change)
+            }
+
+            /// As [`fetch_update`](Self::fetch_update), for a change that always applies.
+            #[track_caller]
+            pub fn update(&self, success: Ordering, failure: Ordering, mut change: impl FnMut($V) -> $V) -> $V {
+                let (Ok(old) | Err(old)) = self.fetch_update(success, failure, |old| Some(change(old)));
+                old
+            }
+
+            /// The older form of [`compare_exchange`](Self::compare_exchange).
+            #[deprecated = "use `compare_exchange`"]
+            #[track_caller]
+            pub fn compare_and_swap(&self, current: $V, new: $V, order: Ordering) -> $V {
+                let failure = match order {
+                    Ordering::Release => Relaxed,
+                    Ordering::AcqRel => Ordering::Acquire,
+                    same => same,
+                };
+                let (Ok(old) | Err(old)) = self.compare_exchange(current, new, order, failure);
+                old
+            }
+
             updates! { $V:
                 /// Writes the value and gives the old one.
                 swap => |_, value| value;

@@ -143,6 +143,12 @@ impl AbortHandle {
         self.check(Location::caller())
     }
 
+    /// A number for the task that is the same in every schedule.
+    #[cfg(feature = "tokio")]
+    pub(crate) fn lineage(&self) -> Option<u64> {
+        ops::task_lineage(self.task)
+    }
+
     fn check(&self, site: Site) -> bool {
         ops::step(
             &self.status.identity,

@@ -6,7 +6,7 @@ mod join;
 
 use std::future::poll_fn;
 use std::pin::pin;
-use std::task::Poll;
+pub use std::task::{Context, Poll, RawWaker, RawWakerVTable, Wake, Waker, ready};
 
 pub use executor::block_on;
 pub use join::{AbortHandle, JoinError, JoinHandle, spawn, spawn_local, spawn_named};

@@ -2,6 +2,7 @@
 //! one fails the schedule even if its handle is joined: catch those that you expect.
 
 mod current;
+mod local;
 mod scope;
 mod spawn;
 
@@ -10,6 +11,7 @@ pub use std::thread::{Result, panicking};
 use std::time::Duration;
 
 pub use current::{Thread, ThreadId, current, park, park_timeout};
+pub use local::{AccessError, LocalKey};
 use racelaw_engine::ops;
 pub use scope::{Scope, ScopedJoinHandle, scope};
 pub use spawn::{Builder, JoinHandle, spawn};

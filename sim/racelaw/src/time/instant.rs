@@ -50,7 +50,19 @@ impl Instant {
         self.0.checked_sub(span).map(Self)
     }
 
-    pub(super) fn saturating_add(self, span: Duration) -> Self {
+    /// For code written for tokio's `Instant`: this type stands in for both that and std's.
+    #[cfg(feature = "tokio")]
+    pub fn from_std(moment: Self) -> Self {
+        moment
+    }
+
+    /// See [`from_std`](Self::from_std).
+    #[cfg(feature = "tokio")]
+    pub fn into_std(self) -> Self {
+        self
+    }
+
+    pub(crate) fn saturating_add(self, span: Duration) -> Self {
         Self(self.0.saturating_add(span))
     }
 }

@@ -2,8 +2,10 @@
 
 mod instant;
 mod sleep;
+mod wall;
 
-pub use std::time::Duration;
+pub use std::time::{Duration, SystemTimeError, TryFromFloatSecsError};
 
 pub use instant::Instant;
 pub use sleep::{Elapsed, Sleep, sleep, sleep_until, timeout, timeout_at};
+pub use wall::{SystemTime, UNIX_EPOCH};

@@ -17,6 +17,9 @@ pub struct Sleep {
     deadline: Instant,
     timer: Option<(Timer, Waker)>,
     site: Site,
+    /// The timer of the real runtime that polls it outside a simulation.
+    #[cfg(feature = "tokio")]
+    real: Option<Pin<Box<tokio::time::Sleep>>>,
 }
 
 /// The error of a [`timeout`] that ran out.
@@ -50,6 +53,8 @@ pub fn sleep_until(deadline: Instant) -> Sleep {
         deadline,
         timer: None,
         site: Location::caller(),
+        #[cfg(feature = "tokio")]
+        real: None,
     }
 }
 
@@ -95,6 +100,11 @@ impl Sleep {
     /// Moves the deadline.
     pub fn reset(mut self: Pin<&mut Self>, deadline: Instant) {
         self.deadline = deadline;
+        #[cfg(feature = "tokio")]
+        if let Some(real) = &mut self.real {
+            let left = deadline - Instant::now();
+            real.as_mut().reset(tokio::time::sleep(left).deadline());
+        }
         // The task that waits must poll again to set the new timer.
         if let Some((_, waker)) = self.timer.take() {
             waker.wake();
@@ -110,6 +120,11 @@ impl Future for Sleep {
         if left.is_zero() {
             self.timer = None;
             return Poll::Ready(());
+        }
+        #[cfg(feature = "tokio")]
+        if crate::tokio::in_real_runtime() {
+            let timer = || Box::pin(tokio::time::sleep(left));
+            return self.real.get_or_insert_with(timer).as_mut().poll(context);
         }
         if !self
             .timer

@@ -2,6 +2,7 @@
 
 mod async_tasks;
 mod bodies;
+mod chance;
 mod counts;
 mod explanations;
 mod generated;
@@ -9,8 +10,14 @@ mod generated;
 mod inputs;
 mod linear;
 mod network;
+mod reference_counts;
 mod replay;
 mod search;
 mod spinning;
+mod statics;
 mod time;
+#[cfg(feature = "tokio")]
+mod tokio_sync;
+#[cfg(feature = "tokio")]
+mod tokio_tasks;
 mod traps;

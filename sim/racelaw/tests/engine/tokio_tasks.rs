@@ -1,0 +1,145 @@
+//! tokio's tasks, timers and macros.
+
+use std::time::Duration;
+
+use racelaw::tokio::sync::{mpsc, oneshot};
+use racelaw::tokio::task::{self, JoinSet};
+use racelaw::tokio::time::{self, Instant, MissedTickBehavior};
+use racelaw::{Explorer, Verdict, tokio};
+
+use crate::bodies::*;
+use crate::tokio_sync::outcomes;
+
+#[test]
+fn select_takes_any_ready_branch_unless_it_is_biased() {
+    let taken = outcomes(|| async {
+        let fair = tokio::select! {
+            () = async {} => 0,
+            () = async {}, if false => 1,
+            () = async {} => { 2 }
+            else => 3,
+        };
+        let biased = tokio::select! { biased; () = async {} => 0, () = async {} => 1 };
+        (fair, biased)
+    });
+    assert_eq!(taken, [(0, 0), (2, 0)]);
+}
+
+#[test]
+fn a_join_set_gives_results_in_the_order_that_tasks_end() {
+    let orders = outcomes(|| async {
+        JoinSet::from_iter([0, 1].map(|n| async move { n }))
+            .join_all()
+            .await
+    });
+    assert_eq!(orders, [[0, 1], [1, 0]]);
+    tokio_check(|| async {
+        let mut set = JoinSet::new();
+        for delay in [2, 1] {
+            set.spawn(async move {
+                time::sleep(Duration::from_secs(delay)).await;
+                delay
+            });
+        }
+        assert!(set.try_join_next().is_none());
+        time::sleep(Duration::from_secs(3)).await;
+        assert_eq!(set.join_all().await, [1, 2]);
+    });
+}
+
+#[track_caller]
+fn tokio_check<F: Future<Output = ()> + 'static>(body: fn() -> F) {
+    Explorer::new()
+        .schedules(500)
+        .check(move || tokio::block_on(body()));
+}
+
+#[test]
+fn dropping_a_join_set_aborts_its_tasks() {
+    let ends = outcomes(|| async {
+        let (mut set, (sender, receiver)) = (JoinSet::new(), oneshot::channel::<()>());
+        set.spawn(async move {
+            std::future::pending::<()>().await;
+            drop(sender);
+        });
+        drop(set);
+        receiver.await.is_err()
+    });
+    assert_eq!(ends, [true]);
+}
+
+#[test]
+fn blocking_work_talks_to_async_code() {
+    let got = outcomes(|| async {
+        let (sender, mut receiver) = mpsc::channel(1);
+        task::spawn_blocking(move || (0..2).try_for_each(|n| sender.blocking_send(n)));
+        (receiver.recv().await, receiver.recv().await)
+    });
+    assert_eq!(got, [(Some(0), Some(1))]);
+}
+
+#[test]
+fn a_task_local_stays_with_its_task_across_a_preemption() {
+    tokio::task_local!(static USER: u8);
+    let seen = outcomes(|| async {
+        let read = || async {
+            racelaw::thread::yield_now();
+            USER.get()
+        };
+        let other = tokio::spawn(USER.scope(1, read()));
+        (
+            USER.scope(2, read()).await,
+            other.await.unwrap(),
+            USER.try_with(|_| ()).is_ok(),
+        )
+    });
+    assert_eq!(seen, [(2, 1, false)]);
+}
+
+#[test]
+fn an_interval_treats_missed_ticks_as_it_is_told() {
+    tokio_check(|| async {
+        use MissedTickBehavior::*;
+        for (behavior, expected) in [
+            (Burst, [25, 25, 30]),
+            (Delay, [25, 35, 45]),
+            (Skip, [25, 30, 40]),
+        ] {
+            let (start, mut ticks) = (Instant::now(), time::interval(Duration::from_secs(10)));
+            ticks.set_missed_tick_behavior(behavior);
+            ticks.tick().await;
+            time::sleep(Duration::from_secs(25)).await;
+            for seconds in expected {
+                ticks.tick().await;
+                assert_eq!(start.elapsed().as_secs(), seconds);
+            }
+        }
+    });
+}
+
+#[test]
+fn background_tasks_end_with_the_runtime_and_are_no_leak() {
+    let outcome = Explorer::new().run(|| {
+        tokio::block_on(async {
+            tokio::spawn(async { tokio::spawn(time::sleep(Duration::from_secs(60))).await });
+        });
+    });
+    assert_verdict(&outcome, Verdict::Proved);
+}
+
+#[test]
+fn code_that_reaches_for_the_real_runtime_is_told_what_to_use() {
+    let advice = |body: fn()| failure_of(Explorer::new().run(body)).to_string();
+    let text = advice(|| drop(::tokio::spawn(async {})));
+    assert!(
+        text.contains("`racelaw::tokio`") && text.contains("`racelaw::net`"),
+        "{text}"
+    );
+    let text = advice(|| {
+        let real = tokio::runtime::Builder::new_current_thread()
+            .build()
+            .unwrap();
+        real.block_on(async { drop(tokio::spawn(async {})) });
+    });
+    assert!(text.contains("`racelaw::tokio::block_on`"), "{text}");
+}

@@ -61,6 +61,7 @@ impl Action {
             Self::Hold { body, .. } | Self::If(body) => {
                 1 + body.iter().map(Self::size).sum::<usize>()
             }
+            Self::Wait(_) => 2,
             _ => 1,
         }
     }

@@ -106,6 +106,9 @@ pub(crate) const READER: u32 = 2;
 /// The state of a task's token while nobody has unparked it.
 pub(crate) const NO_TOKEN: u32 = 2;
 
+/// What a step that is not glue uses up of a burst. Glue uses 1.
+pub(crate) const FULL_STEP: u32 = 8;
+
 macro_rules! kinds {
     ($($kind:ident: $access:ident, $guard:ident, $glue:literal, $verb:literal;)*) => {
         /// What an operation does. Tokens store these numbers, so new kinds go last.
@@ -199,7 +202,17 @@ impl OpKind {
         matches!(self, Self::Yield | Self::Park)
     }
 
-    /// Whether this gives something back. It completes even when its schedule
+        /// What this uses up of a burst. One that may go several ways is always left to the scheduler.
+#[inline(always)]
+pub(crate) const fn weight(self) -> u32 {
+match self {
+Self::NotifyOne | Self::Choose | Self::Fault | Self::Stall => u32::MAX,
+_ if self.is_glue() => 1,
+_ => FULL_STEP,
+}
+}
+
+/// Whether this gives something back. It completes even when its schedule
     /// has been abandoned, since other tasks need it in order to unwind.
     pub(crate) const fn is_cleanup(self) -> bool {
         use OpKind::*;

@@ -260,7 +260,7 @@ impl Path {
         self.interruption = Some(Interruption::Endless(reason));
         world.detail = Detail::Choices;
         self.fallback
-            .insert(Fair::new(Walk, Dice::fixed(u32::MAX)))
+            .insert(Fair::new(Walk::FINE, Dice::fixed(u32::MAX)))
             .pick(world)
     }
 

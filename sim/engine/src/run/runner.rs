@@ -266,7 +266,7 @@ impl Crew<'_> {
         } else {
             Ending::Deadlock
         });
-        state.step_limit = 0;
+        state.stop_scheduling();
         let world = &mut state.world;
         let unfinished = world
             .task_ids()

@@ -17,7 +17,11 @@ use crate::schedulers::Pick;
 use crate::world::Panic;
 
 impl State {
-    pub(super) fn always_detours(&self) -> bool {
+    pub(super) fn stop_scheduling(&mut self) {
+(self.step_limit, self.world.burst) = (0, 0);
+}
+
+pub(super) fn always_detours(&self) -> bool {
         self.world.abandoned || self.world.conditions.stalls > 0 || self.break_at.is_some()
     }
 
@@ -92,7 +96,11 @@ impl Context {
     fn take<'a>(&'a self, mut state: RefMut<'a, State>, op: Op) -> RefMut<'a, State> {
         let me = state.world.current;
         state.world[me].op = op;
-        let next = self.decide(&mut state);
+if state.world.commit_in_burst(op) {
+state.tape.push(Move::Task(me));
+return state;
+}
+let next = self.decide(&mut state);
         if next == Some(me) {
             return state;
         }
@@ -115,7 +123,8 @@ impl Context {
     pub(super) fn decide(&self, state: &mut State) -> Option<TaskId> {
         let (scheduler, state) = self.scheduler(state);
         let world = &mut state.world;
-        while world.steps < state.step_limit {
+world.burst = 0;
+while world.steps < state.step_limit {
             match scheduler.pick(world) {
                 Pick::Task(task) => {
                     state.tape.push(Move::Task(task));
@@ -189,7 +198,7 @@ impl Context {
     pub fn end_schedule(&self, ending: Ending, op: Op) {
         let mut state = self.state();
         state.end(ending);
-        state.step_limit = 0;
+        state.stop_scheduling();
         drop(self.take(state, op));
     }
 
@@ -254,6 +263,6 @@ impl Context {
             })
         });
         state.end(Ending::Panicked(panic));
-        state.step_limit = 0;
+        state.stop_scheduling();
     }
 }

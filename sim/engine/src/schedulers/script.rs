@@ -67,7 +67,7 @@ pub(crate) struct Guided {
 
 impl Guided {
     pub fn new(departures: Vec<(u32, Move)>, length: u32) -> Self {
-        let rest = Fair::new(Walk, Dice::fixed(u32::MAX));
+        let rest = Fair::new(Walk::FINE, Dice::fixed(u32::MAX));
         Self {
             departures: departures.into_iter().peekable(),
             length,

@@ -219,7 +219,8 @@ impl Plan {
             (_, Strategy::Uniform) => run.under(Uniform::new(profile, &mut rng), profile, rng),
             (_, Strategy::Pct) => run.under(Pct::new(profile, &mut rng), profile, rng),
             (_, Strategy::Pos) => run.under(Pos::new(profile), profile, rng),
-            _ => run.under(Walk, profile, rng),
+            _ if number == 0 => run.under(Walk::FINE, profile, rng),
+_ => run.under(Walk::new(&mut rng), profile, rng),
         };
         if !matches!(ending, Ending::Finished) {
             return Err(Stop::at(ending, runner));

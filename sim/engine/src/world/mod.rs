@@ -16,7 +16,7 @@ pub(crate) use object::Object;
 pub use object::{Identity, Noun};
 pub(crate) use task::{Panic, Status, Task};
 
-use crate::op::{Access, ObjectId, Op, OpKind, TaskId, position};
+use crate::op::{Access, ObjectId, Op, OpKind, TaskId, guard, position};
 use crate::rng::mix;
 use crate::tally::Tallies;
 
@@ -86,6 +86,8 @@ pub(crate) struct World {
     /// The task that took the last step.
     pub current: TaskId,
     pub steps: u32,
+/// How much more the running task may do before the scheduler is asked again; see [`OpKind::weight`].
+pub burst: u32,
     pub alive: u32,
     pub activity: Activity,
     pub conditions: Conditions,
@@ -111,7 +113,7 @@ impl World {
             ready: ready::Ready::default(),
             clock: Clock::default(),
             current: TaskId::MAIN,
-            steps: 0,
+            steps: 0, burst: 0,
             alive: 0,
             activity: Activity::default(),
             conditions: Conditions::default(),
@@ -133,7 +135,7 @@ impl World {
         self.ready.clear();
         self.clock.clear();
         self.current = TaskId::MAIN;
-        self.steps = 0;
+        self.steps = 0; self.burst = 0;
         self.alive = 0;
         self.activity = Activity::default();
         self.conditions = conditions;
@@ -174,19 +176,32 @@ impl World {
     /// Takes the next step of `id`, which is enabled.
     #[inline(always)]
     pub fn commit(&mut self, id: TaskId) {
-        if self.is_logging() {
-            self.log_event(id);
-        }
-        if self[id].status == Status::Queued {
-            self.leave_queue(id);
-        }
-        self.current = id;
-        self.steps += 1;
-        let task = &mut self.tasks[id.index()];
-        let access = task.op.kind.access();
+        if self[id].status == Status::Queued { self.leave_queue(id); }
+self.current = id;
+self.commit_current(self[id].op);
+}
+
+/// Takes the running task's next step, which is `op`, if its burst allows and it need not wait.
+#[inline(always)]
+pub fn commit_in_burst(&mut self, op: Op) -> bool {
+let shut = op.kind.guard() != guard::NONE && self[op.object].state & op.kind.guard() != 0;
+if self.burst < op.kind.weight() || shut {
+return false;
+}
+self.burst -= op.kind.weight();
+self.commit_current(op);
+true
+}
+
+#[inline(always)]
+fn commit_current(&mut self, op: Op) {
+if self.is_logging() { self.log_event(self.current); }
+self.steps += 1;
+let access = op.kind.access();
         if access != Access::Local {
             // Sums do not depend on order, so equivalent schedules hash alike.
-            let hashes = &mut self.objects[task.op.object.index()].hashes;
+            let task = &mut self.tasks[self.current.index()];
+let hashes = &mut self.objects[op.object.index()].hashes;
             task.history = mix(task.history, access.sum_of_rivals(hashes));
             let own = &mut hashes[access as usize & 3];
             *own = own.wrapping_add(task.history);

@@ -5,7 +5,7 @@ use std::panic::{self, PanicHookInfo};
 use std::sync::Once;
 
 use super::fiber::Handoff;
-use super::{Context, Ending};
+use super::{Context, Ending, signals};
 use crate::outcome::Place;
 use crate::world::Panic;
 
@@ -38,6 +38,12 @@ pub(super) fn message_of(payload: &dyn Any) -> Option<&str> {
     text.or_else(|| payload.downcast_ref::<&str>().copied())
 }
 
+fn lose_task() {
+    if let Some(context) = Context::current() {
+        context.suspender.suspend_unwinding(Handoff::Lost);
+    }
+}
+
 /// Gives `None` for a panic of the engine's own, which holds the state.
 fn record(context: &Context, info: &PanicHookInfo<'_>) -> Option<()> {
     let mut state = context.try_state()?;
@@ -49,8 +55,11 @@ fn record(context: &Context, info: &PanicHookInfo<'_>) -> Option<()> {
             panic.message += "\n(this panic cannot unwind, and would abort a real process)";
             state.end(Ending::Panicked(panic));
             drop(state);
-            // The hook is the last code to run before the abort, so the task stops here for good.
-            context.suspender.suspend_unwinding(Handoff::Lost);
+            // A task that stopped here would keep std's lock on the hook for good, and the
+            // test harness, which takes the hook back as it ends, would hang.
+            if !signals::divert_next_abort(lose_task) {
+                lose_task();
+            }
         }
         _ => {
             let place = info.location().map(Place::from);

@@ -1,4 +1,4 @@
-//! Signals: catching a task's stack overflow, and stopping under a debugger.
+//! Signals: catching a task's stack overflow or abort, and stopping under a debugger.
 //!
 //! Invariant: a fault outside the running task's guard page goes to whichever
 //! handler was there before ours.
@@ -14,6 +14,17 @@ thread_local! {
     static GUARD: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
     /// Where this thread reports an overflow.
     static OVERFLOWED: Cell<*const AtomicBool> = const { Cell::new(std::ptr::null()) };
+    /// What this thread runs in place of its next abort.
+    static RESCUE: Cell<Option<fn()>> = const { Cell::new(None) };
+}
+
+/// Makes the abort that this thread is about to raise call `rescue`, on the same stack.
+/// Gives `false` on a platform that cannot.
+pub(super) fn divert_next_abort(rescue: fn()) -> bool {
+    RESCUE.set(Some(rescue));
+    #[cfg(unix)]
+    unix::install_abort_handler();
+    cfg!(unix)
 }
 
 #[inline(always)]
@@ -56,7 +67,7 @@ mod unix {
     use std::sync::atomic::Ordering::Release;
     use std::{mem, ptr};
 
-    use super::{GUARD, OVERFLOWED};
+    use super::{GUARD, OVERFLOWED, RESCUE};
 
     const FAULTS: [c_int; 2] = [libc::SIGSEGV, libc::SIGBUS];
     static EARLIER: OnceLock<[libc::sigaction; 2]> = OnceLock::new();
@@ -73,6 +84,32 @@ mod unix {
                 earlier
             })
         });
+    }
+
+    static EARLIER_ABORT: OnceLock<libc::sigaction> = OnceLock::new();
+
+    /// The handler may never return, so the signal is not blocked while it runs.
+    pub fn install_abort_handler() {
+        // SAFETY: all zeroes is a valid `sigaction`, and both pointers are to live ones.
+        EARLIER_ABORT.get_or_init(|| unsafe {
+            let [mut ours, mut earlier]: [libc::sigaction; 2] = mem::zeroed();
+            ours.sa_sigaction = on_abort as *const () as usize;
+            ours.sa_flags = libc::SA_NODEFER;
+            libc::sigaction(libc::SIGABRT, &ours, &mut earlier);
+            earlier
+        });
+    }
+
+    extern "C" fn on_abort(signal: c_int) {
+        if let Some(rescue) = RESCUE.take() {
+            rescue();
+        } else if let Some(earlier) = EARLIER_ABORT.get() {
+            // SAFETY: the action came from the kernel, and both calls are safe in a handler.
+            unsafe {
+                libc::sigaction(signal, earlier, ptr::null_mut());
+                libc::raise(signal);
+            }
+        }
     }
 
     extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {

@@ -43,6 +43,7 @@ pub struct Explorer {
     max_steps: u32,
     stack_size: usize,
     seams_only: bool,
+    shrinks: bool,
     watchdog: Duration,
     break_at: Option<u32>,
     stop: Option<Arc<AtomicBool>>,
@@ -75,6 +76,7 @@ impl Explorer {
             max_steps: 1_000_000,
             stack_size: 1 << 20,
             seams_only: false,
+            shrinks: true,
             watchdog: Duration::from_secs(10),
             break_at: None,
             stop: None,
@@ -138,6 +140,11 @@ impl Explorer {
         Self { seams_only, ..self }
     }
 
+    /// Whether a failure is shrunk, as it is by default. The verdict does not depend on it.
+    pub fn shrinks(self, shrinks: bool) -> Self {
+        Self { shrinks, ..self }
+    }
+
     /// How long, in real time, a task may go without a step before it is reported as blocked. The default is 10 s.
     pub fn watchdog(self, watchdog: Duration) -> Self {
         Self { watchdog, ..self }
@@ -184,10 +191,14 @@ impl Explorer {
         )
     }
 
-    /// The seed, and the budget of a search that samples.
+    /// The seed, the budget of a search that samples, and whether a failure is shrunk.
     #[doc(hidden)]
-    pub fn seed_and_budget(&self) -> (u64, u64) {
-        (self.seed, self.schedules.unwrap_or(Self::DEFAULT_SCHEDULES))
+    pub fn sampling(&self) -> (u64, u64, bool) {
+        (
+            self.seed,
+            self.schedules.unwrap_or(Self::DEFAULT_SCHEDULES),
+            self.shrinks,
+        )
     }
 
     /// Runs the one schedule that `token` names. The token carries its own entropy and budgets of faults.
@@ -219,6 +230,7 @@ impl Explorer {
             max_steps: self.max_steps,
             stack_size: self.stack_size,
             seams_only: self.seams_only,
+            shrinks: self.shrinks,
             watchdog: Some(self.watchdog),
             stop: self.stop.clone(),
             progress: self.progress.clone(),

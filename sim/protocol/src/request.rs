@@ -52,6 +52,8 @@ pub enum Mode {
         /// The step at which to trap into a debugger.
         break_at: Option<u32>,
     },
+    /// Look for a failure, only to learn whether there is one. It is not shrunk.
+    Detect,
 }
 
 /// Who schedules a law's tasks.

@@ -74,15 +74,19 @@ impl<'a> Choice<'a> {
         }
     }
 
+    fn names_a_law(&self, filter: &str) -> bool {
+        self.mutants
+            .iter()
+            .any(|mutant| names_law_of(filter, mutant))
+    }
+
     /// The chosen mutants, as far as that can be told with no suite built.
     pub fn mutants(&self) -> Result<Vec<usize>, Error> {
-        let is_unused = |filter: &&String| {
-            !self
-                .mutants
-                .iter()
-                .any(|mutant| names_law_of(filter, mutant))
-        };
-        if let Some(filter) = self.law_filters.iter().find(is_unused) {
+        if let Some(filter) = self
+            .law_filters
+            .iter()
+            .find(|filter| !self.names_a_law(filter))
+        {
             return Err(Error::NoMutant(filter.clone()));
         }
         let is_chosen = |&index: &usize| {
@@ -122,7 +126,7 @@ impl<'a> Choice<'a> {
         let judged = match self.everything || !self.law_filters.is_empty() {
             true => ids(
                 &filter::select(&self.law_filters, laws.to_vec()).map_err(|error| match error {
-                    Error::NoMatch(filter) => Error::NoMutant(filter),
+                    Error::NoMatch(filter) if !self.names_a_law(&filter) => Error::NoMutant(filter),
                     other => other,
                 })?,
             ),

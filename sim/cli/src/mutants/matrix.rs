@@ -223,10 +223,7 @@ impl Trial<'_> {
         });
         let mut done = Vec::new();
         for part in parts {
-            let search = Mode::Search {
-                regressions: Vec::new(),
-            };
-            let part = self.runner.part(law, part, search, 1, &|_| ())?;
+            let part = self.runner.part(law, part, Mode::Detect, 1, &|_| ())?;
             let failed = part.result.verdict == Verdict::Failed;
             done.push(part);
             if failed {

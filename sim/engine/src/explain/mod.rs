@@ -96,6 +96,9 @@ pub(crate) fn shrink_and_explain(setup: &Setup, found: Found) -> Result<Failure,
     let original = found.clone();
     let shrunk = supervise(setup, move |runner| {
         let unshrunk = explain(runner, &found)?;
+        if !runner.setup.shrinks {
+            return Ok(unshrunk);
+        }
         let smaller = shrink(runner, found);
         Ok(explain(runner, &smaller).unwrap_or(unshrunk))
     });

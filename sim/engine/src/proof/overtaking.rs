@@ -102,8 +102,8 @@ impl Reverser {
             }
         }
         let overtaken = race.event(race.earlier).task;
-releases.retain(|&release| race.event(release).task != overtaken);
-// The other readers that were inside before the race began must leave.
+        releases.retain(|&release| race.event(release).task != overtaken);
+        // The other readers that were inside before the race began must leave.
         for &release in &releases {
             join(&mut self.clock, history.clock(release));
         }

@@ -28,6 +28,7 @@ pub(crate) struct Setup {
     pub max_steps: u32,
     pub stack_size: usize,
     pub seams_only: bool,
+    pub shrinks: bool,
     pub watchdog: Option<Duration>,
     pub stop: Option<Arc<AtomicBool>>,
     pub progress: Option<Arc<AtomicU64>>,

@@ -3,6 +3,7 @@
 //! The input is the first choice of each schedule, so that one search spans all
 //! inputs, and a declared situation need happen with only one of them.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -27,7 +28,7 @@ pub(super) fn run<S: Strategy<Value: Input>>(
     inputs: &S,
     body: Body<S::Value>,
 ) -> Outcome {
-    let (seed, budget) = explorer.seed_and_budget();
+    let (seed, budget, _) = explorer.sampling();
     let cases = (budget / SCHEDULES_PER_CASE).clamp(1, MAX_CASES) as u16;
     let recipe = |case| Recipe {
         seed,
@@ -97,7 +98,7 @@ fn given<T: Input>(
     }
 }
 
-/// Walks the input's tree. Each candidate gets a search of its own, which shrinks its schedule.
+/// Walks the input's tree. Each candidate gets a search of its own, and the last to fail has its schedule shrunk.
 #[track_caller]
 fn shrink<S: Strategy<Value: Input>>(
     explorer: &Explorer,
@@ -105,6 +106,7 @@ fn shrink<S: Strategy<Value: Input>>(
     body: &Body<S::Value>,
     mut best: Found<S::Value>,
 ) -> Found<S::Value> {
+    let (_, mut budget, shrinks) = explorer.sampling();
     let mut recipe = Recipe {
         drawn_among: 0,
         ..best.recipe.clone()
@@ -114,38 +116,50 @@ fn shrink<S: Strategy<Value: Input>>(
         best.failure.kind(),
         FailureKind::Blocked | FailureKind::StackOverflow
     );
-    let Some(mut tree) = recipe.grow(inputs).ok().filter(|_| !is_costly) else {
+    let Some(mut tree) = recipe.grow(inputs).ok().filter(|_| shrinks && !is_costly) else {
         return best;
     };
-    let (_, mut budget) = explorer.seed_and_budget();
+    let first = best.failure.clone();
+    let failure_like_first = |outcome: &Outcome| {
+        let is_same = |failure: &&Failure| {
+            failure.kind() == first.kind()
+                && (first.kind() != FailureKind::Panic || failure.location() == first.location())
+        };
+        outcome.failure().filter(is_same).cloned()
+    };
+    // A tree often comes back to an input that it has offered before.
+    let mut tried = BTreeMap::new();
+    let mut finder = None;
     loop {
         let input = tree.current();
-        let outcome = explorer
-            .clone()
-            .schedules(budget)
-            .run(given(body, &input, 0));
-        let is_same = |failure: &&Failure| match failure.kind() {
-            FailureKind::Panic => failure.location() == best.failure.location(),
-            kind => kind == best.failure.kind(),
-        };
-        let failure = outcome.failure().filter(is_same).cloned();
-        let fails = failure.is_some();
-        if recipe.moves.is_empty() {
-            budget = budget.min((outcome.schedules() * RETRY_FACTOR).max(LEAST_RETRIES));
-        }
-        match failure {
-            Some(failure) => {
-                best = Found {
-                    failure,
-                    input,
-                    recipe: recipe.clone(),
+        let fails = match tried.entry(format!("{input:?}")) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                let search = explorer.clone().schedules(budget);
+                let outcome = search.clone().shrinks(false).run(given(body, &input, 0));
+                if recipe.moves.is_empty() {
+                    budget = budget.min((outcome.schedules() * RETRY_FACTOR).max(LEAST_RETRIES));
                 }
+                let failure = failure_like_first(&outcome);
+                let fails = *new.insert(failure.is_some());
+                if let Some(failure) = failure {
+                    best = Found {
+                        failure,
+                        input,
+                        recipe: recipe.clone(),
+                    };
+                    finder = Some(search);
+                }
+                fails
             }
-            None if recipe.moves.is_empty() => return best,
-            None => {}
-        }
+        };
+        let Some(finder) = &finder else { return best };
         if recipe.moves.len() == MAX_SHRINKS || !recipe::step(&mut tree, fails) {
-            return best;
+            let shrunk = failure_like_first(&finder.run(given(body, &best.input, 0)));
+            return Found {
+                failure: shrunk.unwrap_or(best.failure),
+                ..best
+            };
         }
         recipe.moves.push(fails);
     }

@@ -73,6 +73,7 @@ fn explorer(part: &Part, request: &RunPart) -> Explorer {
     let mut explorer = Explorer::new()
         .strategy(settings.strategy)
         .seed(request.seed)
+        .shrinks(!matches!(request.mode, racelaw_protocol::Mode::Detect))
         .jobs(request.jobs)
         .faults(settings.faults.unwrap_or(0))
         .stalls(settings.stalls.unwrap_or(0))

@@ -82,8 +82,11 @@ fn run(request: &RunPart) -> Reply {
              and it does not run this part",
             request.id
         )),
-        Mode::Search { regressions } => Reply::Finished(Replayed::Ran(if engine_runs_it {
-            simulated::search(part, request, regressions)
+        Mode::Search { regressions } if engine_runs_it => {
+            Reply::Finished(Replayed::Ran(simulated::search(part, request, regressions)))
+        }
+        Mode::Search { .. } | Mode::Detect => Reply::Finished(Replayed::Ran(if engine_runs_it {
+            simulated::search(part, request, &[])
         } else if part.settings.once {
             unsimulated::once(part)
         } else {

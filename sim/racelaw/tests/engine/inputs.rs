@@ -59,6 +59,17 @@ fn the_result_does_not_depend_on_the_jobs() {
 }
 
 #[test]
+fn a_failure_that_is_not_shrunk_still_replays() {
+    let explorer = Explorer::new().shrinks(false);
+    let body = |n: u32| assert!(n < 2);
+    let outcome = explorer.run_with(0..1_000_000u32, body);
+    let failure = outcome.failure().unwrap();
+    assert!(!failure.message().ends_with("the input is 2"), "{failure}");
+    let replay = explorer.replay_with(failure.token(), 0..1_000_000u32, body);
+    assert!(matches!(&replay, Replay::Reproduced(again) if again.message() == failure.message()));
+}
+
+#[test]
 fn generated_inputs_are_never_a_proof() {
     let explorer = Explorer::new().schedules(400);
     assert_eq!(

@@ -60,10 +60,12 @@ impl Soak<'_> {
                 regressions: false,
                 ..first
             };
-            let mut found = false;
+            let (mut found, mut whole) = (false, true);
             for mut law in round.run(&open, |_| ())? {
+                let started = law.parts.len();
                 law.parts
                     .retain(|part| part.result.reason.as_deref() != Some(CUT_SHORT));
+                whole &= law.parts.len() == started;
                 let known = done.iter_mut().find(|known| known.id == law.id);
                 let known = known.expect("the first round ran every law");
                 known.absorb(law.parts);
@@ -72,7 +74,7 @@ impl Soak<'_> {
                     found = true;
                 }
             }
-            seeds.count += 1;
+            seeds.count += u64::from(whole || found);
             if found || kept.elapsed() >= CHECKPOINT {
                 session.keep(&self.report(&done, seeds))?;
                 console.say(&format!("so far: {seeds}"));

@@ -3,7 +3,7 @@
 //! Invariant: the template escapes every value, and the page is whole without its
 //! script, which only filters, copies and moves the focus.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use askama::Template;
@@ -14,6 +14,9 @@ use super::{Law, Report};
 
 /// The steps that a browser lays out together. It skips groups that are out of sight.
 const GROUP: usize = 100;
+
+/// A longer trace opens on the steps that matter alone.
+const SHORT: usize = 40;
 
 #[derive(Template)]
 #[template(path = "report.html", whitespace = "suppress")]
@@ -34,15 +37,18 @@ const SCRIPT: &str = include_str!("../../templates/report.js");
 
 /// A failing schedule, with one lane for each task.
 struct Lanes<'a> {
+    /// Those that take a step which matters come first.
     tasks: Vec<&'a str>,
+    /// How many of them do.
+    leading: usize,
     rows: Vec<Row<'a>>,
 }
 
 struct Row<'a> {
     step: &'a Step,
     lane: usize,
-    /// The virtual time, where it has moved since the step before.
-    time: Option<String>,
+    /// The virtual time, where it has moved, and the class that says in which view.
+    time: Option<(String, &'static str)>,
 }
 
 pub(super) fn render(report: &Report) -> String {
@@ -70,20 +76,43 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn lanes(failure: &Failure) -> Lanes<'_> {
-    let (mut tasks, mut lane_of, mut now) = (Vec::new(), HashMap::new(), 0);
-    let rows = failure.steps.iter().map(|step| {
-        let lane = *lane_of.entry(&step.task).or_insert_with(|| {
-            tasks.push(step.task.as_str());
-            tasks.len() - 1
-        });
+    let steps = || failure.steps.iter();
+    let leading: HashSet<_> = steps()
+        .filter(|step| step.matters)
+        .map(|step| step.task.as_str())
+        .collect();
+    let mut seen = HashSet::new();
+    let mut tasks: Vec<_> = steps()
+        .map(|step| step.task.as_str())
+        .filter(|task| seen.insert(*task))
+        .collect();
+    tasks.sort_by_key(|task| !leading.contains(task));
+    let lane_of: HashMap<_, _> = tasks.iter().copied().zip(0..).collect();
+
+    let (mut now, mut last_told) = (0, 0);
+    let rows = steps().map(|step| {
+        let lane = lane_of[step.task.as_str()];
         let moved = std::mem::replace(&mut now, step.nanos) != step.nanos;
-        let time = moved.then(|| humantime::format_duration(Duration::from_nanos(now)).to_string());
+        let moved_in_brief = step.matters && std::mem::replace(&mut last_told, now) != now;
+        let view = match (moved, moved_in_brief) {
+            (true, true) => Some(""),
+            (true, false) => Some("minor"),
+            (false, true) => Some("summary"),
+            (false, false) => None,
+        };
+        let clock = || humantime::format_duration(Duration::from_nanos(now)).to_string();
+        let time = view.map(|view| (clock(), view));
         Row { step, lane, time }
     });
     Lanes {
         rows: rows.collect(),
+        leading: leading.len(),
         tasks,
     }
+}
+
+fn mattering(rows: &[Row<'_>]) -> usize {
+    rows.iter().filter(|row| row.step.matters).count()
 }
 
 /// A place without its folders.

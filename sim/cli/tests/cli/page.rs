@@ -80,6 +80,8 @@ fn the_page_opens_on_what_failed_and_works_by_keyboard() {
             moves,
             filters: ["b2", "F", "depositors", ""].map(type),
         };
+        const minor = () => all("#F1 .row.minor").some((row) => row.checkVisibility());
+        seen.minor = [minor(), (all("#F1 .brief")[0].click(), minor())];
         all("[name=verdict][value=skipped]")[0].click();
         return { ...seen, skipped: shown() };
     "##;
@@ -99,6 +101,7 @@ fn the_page_opens_on_what_failed_and_works_by_keyboard() {
         "fetched": 0,
         "moves": ["F1", "F5", "F1", "words"],
         "filters": [["B2"], ["F1", "F5"], ["B21"], ["F1", "F5", "A1", "B2", "B21"]],
+        "minor": [true, false],
         "skipped": ["A1"],
     });
     assert_eq!(seen, expected);

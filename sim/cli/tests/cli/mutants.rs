@@ -182,9 +182,9 @@ fn a_failure_under_a_mutant_names_the_real_lines_and_replays() {
 
 #[test]
 fn a_mutant_that_cannot_be_run_is_a_wrong_call() {
-    racelaw("run T1 --mutant absent --out $OUT").is_refused("no mutant matches `absent`");
-    racelaw("mutants absent").is_refused("no mutant matches `absent`");
-    racelaw("run U1 --mutant outdated --out $OUT").is_refused("does not fit");
+    racelaw("run T1 --mutant absent --out $OUT").refuses("no mutant matches `absent`");
+    racelaw("mutants absent").refuses("no mutant matches `absent`");
+    racelaw("run U1 --mutant outdated --out $OUT").refuses("does not fit");
     assert!(
         racelaw("run U1 --mutant ill-typed --out $OUT")
             .exits(2)

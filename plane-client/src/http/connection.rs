@@ -21,16 +21,17 @@ pub(super) fn client(endpoint: &Endpoint) -> Result<reqwest::Client, Cause> {
     let mut builder = reqwest::Client::builder()
         .tls_backend_preconfigured(tls(endpoint).map_err(|_| no_tls)?)
         .redirect(Policy::none())
-        .retry(reqwest::retry::never())
-        .pool_idle_timeout(IDLE_CONNECTION);
+        .retry(reqwest::retry::never());
     if endpoint.is_loopback() {
         builder = builder.no_proxy();
     }
     // Reuse can stall 40 ms on a server that leaves Nagle's algorithm on. That is worth risking
     // only to save a TLS handshake.
-    if !endpoint.is_tls() {
-        builder = builder.pool_max_idle_per_host(0);
-    }
+    builder = if endpoint.is_tls() {
+        builder.pool_idle_timeout(IDLE_CONNECTION)
+    } else {
+        builder.pool_max_idle_per_host(0)
+    };
     builder.build().map_err(|_| no_tls)
 }
 

@@ -4,6 +4,7 @@
 //! [`Line::delete`] sends a DELETE. There is no standing GET, and no request outlives the session.
 
 use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 
 use futures_util::stream::BoxStream;
@@ -130,11 +131,17 @@ impl StreamableHttpClient for Line {
             JsonRpcMessage::Request(request) => Some(request.id.clone()),
             _ => None,
         };
+        // The SDK drops a call's POST when the session ends, but never one of the handshake.
+        let is_call = request.is_some() && session.is_some();
         let http = &self.0.http;
-        let post = http.post_message(uri, message, session, bearer, headers);
-        let posted = self.0.life.run_until_cancelled(post).await;
+        let post = pin!(http.post_message(uri, message, session, bearer, headers));
+        let posted = if is_call {
+            post.await
+        } else {
+            let posted = self.0.life.run_until_cancelled(post).await;
+            posted.unwrap_or(Err(HttpError::TransportChannelClosed))
+        };
         posted
-            .unwrap_or(Err(HttpError::TransportChannelClosed))
             .and_then(|response| self.inspect(request, response))
             .inspect_err(|error| self.note_trouble(fault::of_request(error).cause()))
     }

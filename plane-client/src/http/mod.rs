@@ -138,8 +138,14 @@ impl Transport for Http {
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments.clone());
         // The peer sends once, where the service itself would resend on `input_required`.
         let answer = service.peer().call_tool(request).await;
-        let result = answer.map_err(|error| fault::of_call(&error, line))?;
-        Ok(serde_json::to_value(result).map_err(|_| fault::MALFORMED)?)
+        let mut result = answer.map_err(|error| fault::of_call(&error, line))?;
+        // Serialising would copy the payload, which can be large.
+        let structured = result.structured_content.take();
+        let mut raw = serde_json::to_value(result).map_err(|_| fault::MALFORMED)?;
+        if let Some(structured) = structured {
+            raw["structuredContent"] = structured;
+        }
+        Ok(raw)
     }
 
     async fn delete(&self, session: &HttpSession) -> Result<(), Fault> {

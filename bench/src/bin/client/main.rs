@@ -16,7 +16,7 @@ use rmcp::{RoleClient, ServiceExt};
 use server::Server;
 use tokio::task::JoinSet;
 
-const ROUNDS: u32 = 40;
+const ROUNDS: usize = 100;
 const CALLS_A_ROUND: u32 = 100;
 const CALLERS: u64 = 1_000;
 
@@ -80,10 +80,15 @@ async fn round(call: impl AsyncFn()) -> Duration {
 async fn call_rates(client: &HttpClient, endpoint: &str) {
     let (plain, pooled) = (bare(endpoint, 0).await, bare(endpoint, 1).await);
     let mut costs = [const { Vec::new() }; 3];
-    for _ in 0..ROUNDS {
-        costs[0].push(round(async || call(client).await).await);
-        costs[1].push(round(async || bare_call(&plain).await).await);
-        costs[2].push(round(async || bare_call(&pooled).await).await);
+    for number in 0..ROUNDS {
+        // They swap places, since a round inherits the caches of the one before it.
+        for contender in [number % 2, 1 - number % 2, 2] {
+            costs[contender].push(match contender {
+                0 => round(async || call(client).await).await,
+                1 => round(async || bare_call(&plain).await).await,
+                _ => round(async || bare_call(&pooled).await).await,
+            });
+        }
     }
     let [ours, plain, pooled] = costs.map(|mut rounds| {
         rounds.sort();

@@ -57,7 +57,7 @@ struct World {
 /// Whatever the faults and the order of callers and closers, a write commits at most once, no call
 /// runs on an unproven session, each session that the client learned of gets exactly one DELETE,
 /// and close returns only after they have all finished or timed out.
-#[law(G11, faults = 3, stalls = 1, schedules = 3_000, strategy = Random, seams_only)]
+#[law(G11, faults = 3, stalls = 1, schedules = 6_000, strategy = Random, seams_only)]
 async fn the_lifecycle_holds_under_any_faults() {
     let (plane, ledger) = (Plane::new(), Ledger::new());
     let served = Served::new(&plane, MOODS);

@@ -4,6 +4,8 @@ pub use racelaw_seams as seams;
 #[cfg(feature = "source")]
 pub use racelaw_source as source;
 
+#[cfg(feature = "sim")]
+pub mod disk;
 #[cfg(feature = "proptest")]
 pub mod inputs;
 #[cfg(feature = "sim")]

@@ -4,6 +4,8 @@ mod async_tasks;
 mod bodies;
 mod chance;
 mod counts;
+mod disk;
+mod disk_conformance;
 mod explanations;
 mod generated;
 #[cfg(feature = "proptest")]

@@ -18,6 +18,14 @@ pub enum Failure {
     Unusable { path: PathBuf, error: io::Error },
     #[error("{} is not JSON: {error}", path.display())]
     NotJson { path: PathBuf, error: JsonError },
+    #[error(transparent)]
+    NotServed(#[from] episode_ors::Refusal),
+    #[error("cannot listen on {host}, port {port}: {error}")]
+    NotBound {
+        host: String,
+        port: u16,
+        error: io::Error,
+    },
     #[error("interrupted")]
     Interrupted,
     #[error(transparent)]

@@ -9,6 +9,7 @@ mod flags;
 mod interrupt;
 mod pack;
 mod progress;
+mod serve;
 mod verify;
 
 use std::process::ExitCode;
@@ -23,6 +24,8 @@ enum Command {
     Pack(pack::Args),
     /// Runs a local agent command on a package's tasks, and scores it.
     Eval(eval::Args),
+    /// Scores the candidates that clients submit over HTTP.
+    Serve(serve::Args),
     /// Replays a stored episode and checks its receipt.
     Verify(verify::Args),
 }
@@ -31,6 +34,7 @@ fn main() -> ExitCode {
     let finished = match Command::parse() {
         Command::Pack(args) => pack::run(&args),
         Command::Eval(args) => eval::run(&args),
+        Command::Serve(args) => serve::run(&args),
         Command::Verify(args) => verify::run(&args),
     };
     finished.unwrap_or_else(|failure| {

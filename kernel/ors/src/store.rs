@@ -44,7 +44,9 @@ impl<R: Seams, D: Disk> Store<R, D> {
     /// Creates the output folder, proves it writable, and clears what dead owners left.
     pub fn open(disk: D, settings: &Settings) -> Result<Self, Refusal> {
         if settings.output.as_os_str().is_empty() {
-            return Err(Code::OutputRequired.because("name a folder for the episodes"));
+            return Err(
+                Code::OutputRequired.because("name a folder for the episodes with --output")
+            );
         }
         let prepare = || -> io::Result<Publisher<R, D>> {
             let publisher = Publisher::create(disk, &settings.output)?.owned_by(&settings.owner);

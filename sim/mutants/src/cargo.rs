@@ -7,9 +7,8 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -90,6 +89,17 @@ pub(crate) fn prepare_switch(workspace: &Workspace, home: &Path) -> Result<PathB
     Ok(folder)
 }
 
+#[cfg(unix)]
+fn make_executable(script: &Path) -> std::io::Result<()> {
+    fs::set_permissions(script, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+}
+
+#[cfg(not(unix))]
+fn make_executable(_: &Path) -> std::io::Result<()> {
+    let reason = "mutants are built through a shell script, which needs Unix";
+    Err(std::io::Error::new(std::io::ErrorKind::Unsupported, reason))
+}
+
 impl Site {
     pub fn new(
         workspace: &Workspace,
@@ -102,7 +112,7 @@ impl Site {
         if fs::read_to_string(&wrapper).ok().as_ref() != Some(&script) {
             fs::write(&wrapper, script).map_err(io_at(&wrapper))?;
         }
-        fs::set_permissions(&wrapper, Permissions::from_mode(0o755)).map_err(io_at(&wrapper))?;
+        make_executable(&wrapper).map_err(io_at(&wrapper))?;
         let environment = vec![
             ("RUSTC_WORKSPACE_WRAPPER", wrapper.into()),
             ("CARGO_TARGET_DIR", home.join(name).join("target").into()),

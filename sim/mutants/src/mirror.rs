@@ -13,7 +13,6 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::io_at;
-use crate::manifest::stays_inside;
 use crate::render::Texts;
 use crate::{Error, Workspace};
 
@@ -116,9 +115,10 @@ fn reflect(entry: &DirEntry, name: &Path, copy: &Path, edited: Option<&String>) 
             .as_ref()
             .map_or(Ok(()), |present| remove(copy, present))
     };
+    #[cfg(unix)]
     if real.is_symlink() {
         let written = fs::read_link(entry.path())?;
-        let is_internal = stays_inside(&name.with_file_name(&written));
+        let is_internal = crate::manifest::stays_inside(&name.with_file_name(&written));
         let target = if is_internal {
             written
         } else {

@@ -1,4 +1,4 @@
-//! Deterministic simulation and race laws for concurrent Rust.
+#![doc = include_str!("../README.md")]
 
 pub use racelaw_seams as seams;
 #[cfg(feature = "source")]

@@ -1,0 +1,3 @@
+//! The manual's examples, as doctests. See build.rs.
+
+include!(concat!(env!("OUT_DIR"), "/doctests.rs"));

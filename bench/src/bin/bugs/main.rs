@@ -14,6 +14,7 @@ mod on_racelaw {
 
     pub mod classic;
     pub mod haystacks;
+    pub mod held_out;
     pub mod structures;
     pub mod waiting;
 }
@@ -24,6 +25,7 @@ mod on_shuttle {
 
     pub mod classic;
     pub mod haystacks;
+    pub mod held_out;
     pub mod structures;
     pub mod waiting;
 }
@@ -46,5 +48,10 @@ fn main() {
         "The tuning set",
         &tuning_set!(on_racelaw),
         &tuning_set!(on_shuttle),
+    );
+    tables::compare(
+        "The held-out set",
+        on_racelaw::held_out::ALL,
+        on_shuttle::held_out::ALL,
     );
 }

@@ -202,17 +202,17 @@ impl OpKind {
         matches!(self, Self::Yield | Self::Park)
     }
 
-        /// What this uses up of a burst. One that may go several ways is always left to the scheduler.
-#[inline(always)]
-pub(crate) const fn weight(self) -> u32 {
-match self {
-Self::NotifyOne | Self::Choose | Self::Fault | Self::Stall => u32::MAX,
-_ if self.is_glue() => 1,
-_ => FULL_STEP,
-}
-}
+    /// What this uses up of a burst. One that may go several ways is always left to the scheduler.
+    #[inline(always)]
+    pub(crate) const fn weight(self) -> u32 {
+        match self {
+            Self::NotifyOne | Self::Choose | Self::Fault | Self::Stall => u32::MAX,
+            _ if self.is_glue() => 1,
+            _ => FULL_STEP,
+        }
+    }
 
-/// Whether this gives something back. It completes even when its schedule
+    /// Whether this gives something back. It completes even when its schedule
     /// has been abandoned, since other tasks need it in order to unwind.
     pub(crate) const fn is_cleanup(self) -> bool {
         use OpKind::*;

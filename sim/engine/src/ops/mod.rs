@@ -14,6 +14,7 @@ mod cells;
 #[cfg(feature = "tracing")]
 pub(crate) mod events;
 mod locks;
+mod strays;
 mod tasks;
 mod time;
 mod waiting;
@@ -23,6 +24,7 @@ pub use atomics::*;
 pub use body::*;
 pub use cells::*;
 pub use locks::*;
+pub use strays::*;
 pub use tasks::*;
 pub use time::*;
 pub use waiting::*;

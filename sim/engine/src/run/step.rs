@@ -18,10 +18,10 @@ use crate::world::Panic;
 
 impl State {
     pub(super) fn stop_scheduling(&mut self) {
-(self.step_limit, self.world.burst) = (0, 0);
-}
+        (self.step_limit, self.world.burst) = (0, 0);
+    }
 
-pub(super) fn always_detours(&self) -> bool {
+    pub(super) fn always_detours(&self) -> bool {
         self.world.abandoned || self.world.conditions.stalls > 0 || self.break_at.is_some()
     }
 
@@ -96,11 +96,11 @@ impl Context {
     fn take<'a>(&'a self, mut state: RefMut<'a, State>, op: Op) -> RefMut<'a, State> {
         let me = state.world.current;
         state.world[me].op = op;
-if state.world.commit_in_burst(op) {
-state.tape.push(Move::Task(me));
-return state;
-}
-let next = self.decide(&mut state);
+        if state.world.commit_in_burst(op) {
+            state.tape.push(Move::Task(me));
+            return state;
+        }
+        let next = self.decide(&mut state);
         if next == Some(me) {
             return state;
         }
@@ -123,8 +123,8 @@ let next = self.decide(&mut state);
     pub(super) fn decide(&self, state: &mut State) -> Option<TaskId> {
         let (scheduler, state) = self.scheduler(state);
         let world = &mut state.world;
-world.burst = 0;
-while world.steps < state.step_limit {
+        world.burst = 0;
+        while world.steps < state.step_limit {
             match scheduler.pick(world) {
                 Pick::Task(task) => {
                     state.tape.push(Move::Task(task));

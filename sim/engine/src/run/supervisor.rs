@@ -87,6 +87,7 @@ pub(crate) fn supervise_all<T: Send + 'static>(
         });
         let (setup, report) = (setup.clone(), report.clone());
         let work = move || {
+            crate::ops::mark_worker();
             #[cfg(feature = "tracing")]
             let _events = crate::ops::events::capture();
             let mut runner = Runner::new(setup, monitor.clone());

@@ -21,7 +21,9 @@ impl Walk {
     pub const FINE: Self = Self { longest_burst: 1 };
 
     pub fn new(rng: &mut Rng) -> Self {
-        Self { longest_burst: BURSTS[rng.below(BURSTS.len())] }
+        Self {
+            longest_burst: BURSTS[rng.below(BURSTS.len())],
+        }
     }
 }
 

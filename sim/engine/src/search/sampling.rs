@@ -220,7 +220,7 @@ impl Plan {
             (_, Strategy::Pct) => run.under(Pct::new(profile, &mut rng), profile, rng),
             (_, Strategy::Pos) => run.under(Pos::new(profile), profile, rng),
             _ if number == 0 => run.under(Walk::FINE, profile, rng),
-_ => run.under(Walk::new(&mut rng), profile, rng),
+            _ => run.under(Walk::new(&mut rng), profile, rng),
         };
         if !matches!(ending, Ending::Finished) {
             return Err(Stop::at(ending, runner));

@@ -86,8 +86,8 @@ pub(crate) struct World {
     /// The task that took the last step.
     pub current: TaskId,
     pub steps: u32,
-/// How much more the running task may do before the scheduler is asked again; see [`OpKind::weight`].
-pub burst: u32,
+    /// How much more the running task may do before the scheduler is asked again; see [`OpKind::weight`].
+    pub burst: u32,
     pub alive: u32,
     pub activity: Activity,
     pub conditions: Conditions,
@@ -113,7 +113,8 @@ impl World {
             ready: ready::Ready::default(),
             clock: Clock::default(),
             current: TaskId::MAIN,
-            steps: 0, burst: 0,
+            steps: 0,
+            burst: 0,
             alive: 0,
             activity: Activity::default(),
             conditions: Conditions::default(),
@@ -135,7 +136,8 @@ impl World {
         self.ready.clear();
         self.clock.clear();
         self.current = TaskId::MAIN;
-        self.steps = 0; self.burst = 0;
+        self.steps = 0;
+        self.burst = 0;
         self.alive = 0;
         self.activity = Activity::default();
         self.conditions = conditions;
@@ -176,32 +178,36 @@ impl World {
     /// Takes the next step of `id`, which is enabled.
     #[inline(always)]
     pub fn commit(&mut self, id: TaskId) {
-        if self[id].status == Status::Queued { self.leave_queue(id); }
-self.current = id;
-self.commit_current(self[id].op);
-}
+        if self[id].status == Status::Queued {
+            self.leave_queue(id);
+        }
+        self.current = id;
+        self.commit_current(self[id].op);
+    }
 
-/// Takes the running task's next step, which is `op`, if its burst allows and it need not wait.
-#[inline(always)]
-pub fn commit_in_burst(&mut self, op: Op) -> bool {
-let shut = op.kind.guard() != guard::NONE && self[op.object].state & op.kind.guard() != 0;
-if self.burst < op.kind.weight() || shut {
-return false;
-}
-self.burst -= op.kind.weight();
-self.commit_current(op);
-true
-}
+    /// Takes the running task's next step, which is `op`, if its burst allows and it need not wait.
+    #[inline(always)]
+    pub fn commit_in_burst(&mut self, op: Op) -> bool {
+        let shut = op.kind.guard() != guard::NONE && self[op.object].state & op.kind.guard() != 0;
+        if self.burst < op.kind.weight() || shut {
+            return false;
+        }
+        self.burst -= op.kind.weight();
+        self.commit_current(op);
+        true
+    }
 
-#[inline(always)]
-fn commit_current(&mut self, op: Op) {
-if self.is_logging() { self.log_event(self.current); }
-self.steps += 1;
-let access = op.kind.access();
+    #[inline(always)]
+    fn commit_current(&mut self, op: Op) {
+        if self.is_logging() {
+            self.log_event(self.current);
+        }
+        self.steps += 1;
+        let access = op.kind.access();
         if access != Access::Local {
             // Sums do not depend on order, so equivalent schedules hash alike.
             let task = &mut self.tasks[self.current.index()];
-let hashes = &mut self.objects[op.object.index()].hashes;
+            let hashes = &mut self.objects[op.object.index()].hashes;
             task.history = mix(task.history, access.sum_of_rivals(hashes));
             let own = &mut hashes[access as usize & 3];
             *own = own.wrapping_add(task.history);

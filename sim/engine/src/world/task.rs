@@ -132,7 +132,7 @@ impl World {
             return None;
         }
         self.make_unready(id, Status::Blocked);
-self.burst = 0;
+        self.burst = 0;
         deadline.map(|deadline| self.clock.set(deadline, Alarm::Resume(id)))
     }
 

@@ -56,7 +56,11 @@ fn step<V: Bits>(
     weak: bool,
     change: impl FnOnce(V) -> Option<V>,
 ) -> Option<V> {
-    let seen = ops::atomic_step(identity, initial.to_bits(), kind, weak, Location::caller())?;
+    let site = Location::caller();
+    let Some(seen) = ops::atomic_step(identity, initial.to_bits(), kind, weak, site) else {
+        ops::refuse_stray();
+        return None;
+    };
     let old = V::from_bits(seen.value);
     let new = change(old);
     if let Some(new) = new {

@@ -78,6 +78,7 @@ pub(super) fn acquire<'a, G>(
     let site = Location::caller();
     let acquired = match ops::acquire(identity, kind, has_data, site) {
         None => {
+            ops::refuse_stray();
             return map_attempt(outside(), |real| Hold {
                 claim: None,
                 real: Some(real),

@@ -12,6 +12,8 @@ mod generated;
 mod inputs;
 mod linear;
 mod network;
+#[cfg(unix)]
+mod real_threads;
 mod reference_counts;
 mod replay;
 mod search;

@@ -29,6 +29,9 @@ impl Point {
     }
 
     fn step(&self, kind: OpKind, site: Site) {
+        if !ops::is_simulated() {
+            return ops::refuse_stray();
+        }
         ops::require_fresh(&self.identity, self.noun, site);
         let counts = matches!(kind, OpKind::Share | OpKind::Unshare);
         ops::step(&self.identity, self.noun, kind, counts, site);

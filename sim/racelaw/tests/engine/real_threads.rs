@@ -1,0 +1,27 @@
+//! Real threads, inside a simulation and beside one.
+
+use std::panic::resume_unwind;
+
+use racelaw::Explorer;
+use racelaw::sync::Mutex;
+use racelaw::sync::atomic::{AtomicU8, Ordering::SeqCst};
+
+use crate::bodies::*;
+
+fn on_a_real_thread(work: fn()) {
+    let result = std::thread::spawn(work).join();
+    result.unwrap_or_else(|panic| resume_unwind(panic));
+}
+
+#[test]
+fn a_real_thread_that_a_body_starts_is_told_what_to_use_and_no_other_is() {
+    let uses: [fn(); 2] = [
+        || drop(Mutex::new(0).lock()),
+        || AtomicU8::new(0).store(1, SeqCst),
+    ];
+    for work in uses {
+        let failure = failure_of(Explorer::new().run(move || on_a_real_thread(work)));
+        assert!(failure.message().contains("`racelaw::thread`"), "{failure}");
+        on_a_real_thread(work);
+    }
+}

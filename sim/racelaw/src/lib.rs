@@ -6,6 +6,8 @@ pub use racelaw_source as source;
 
 #[cfg(feature = "sim")]
 pub mod disk;
+#[cfg(feature = "sim")]
+mod bound;
 #[cfg(feature = "proptest")]
 pub mod inputs;
 #[cfg(feature = "sim")]

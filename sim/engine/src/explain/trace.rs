@@ -21,7 +21,7 @@ pub(super) type Holding = (ObjectId, usize);
 /// Brings a task's list of held locks up to date with one of its steps.
 pub(super) fn track_locks(held: &mut Vec<Holding>, step: usize, event: &Event) {
     match event.op.kind {
-        OpKind::Park | OpKind::Unpark => {}
+        OpKind::Park | OpKind::Unpark | OpKind::Yield => {}
         _ if event.after > event.before => held.push((event.op.object, step)),
         _ if event.after < event.before => {
             if let Some(index) = held.iter().rposition(|&(lock, _)| lock == event.op.object) {
@@ -67,7 +67,9 @@ fn text(world: &World, names: &Names, step: usize, event: &Event) -> String {
     match (kind, result) {
         (OpKind::Fault, Some(name)) => format!("{verb} {name}"),
         (OpKind::Choose, _) => format!("{verb} {} of 0..{}", event.value, event.ways),
-        (OpKind::Exit | OpKind::Complete | OpKind::Park | OpKind::Poll, _) => verb.to_owned(),
+        (OpKind::Exit | OpKind::Complete | OpKind::Park | OpKind::Poll | OpKind::Yield, _) => {
+            verb.to_owned()
+        }
         (OpKind::TryLock | OpKind::TryReadLock, _) => {
             format!(
                 "{verb} {object}: {}",

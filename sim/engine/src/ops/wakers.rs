@@ -8,7 +8,7 @@
 use std::task::{RawWaker, RawWakerVTable, Waker};
 
 use super::{OpKind, Site, TaskId, TaskRef};
-use crate::op::{ObjectId, Op};
+use crate::op::{NO_TOKEN, ObjectId, Op};
 use crate::run::Context;
 use crate::world::World;
 
@@ -71,4 +71,26 @@ pub fn token_step(site: Site) {
         let token = state.world[state.world.current].token();
         drop(context.step(state, Op::new(OpKind::Poll, token, site)));
     }
+}
+
+/// Waits to be woken, after a poll that was pending.
+pub fn await_wake(site: Site) {
+    let Some(context) = Context::current() else {
+        return;
+    };
+    let mut state = context.state();
+    let me = state.world.current;
+    if state.wakes.len() != 1 || state.wakes[0] != me {
+        drop(state);
+        super::park(None, site);
+        return;
+    }
+    // A task that wakes only itself is yielding: one step gives it the token and takes it back.
+    state.wakes.clear();
+    context.detour.set(state.always_detours());
+    let token = state.world[me].token();
+    context
+        .step(state, Op::new(OpKind::Yield, token, site))
+        .world
+        .set_state(token, NO_TOKEN);
 }

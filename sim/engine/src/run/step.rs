@@ -12,7 +12,7 @@ use super::context::State;
 use super::fiber::Handoff;
 use super::panics::{Abandoned, message_of};
 use super::{Context, Ending, Move, signals};
-use crate::op::{ObjectId, Op, OpKind, TaskId};
+use crate::op::{ObjectId, Op, OpKind, Site, TaskId};
 use crate::schedulers::Pick;
 use crate::world::Panic;
 
@@ -21,7 +21,7 @@ impl State {
         (self.step_limit, self.world.burst) = (0, 0);
     }
 
-    pub(super) fn always_detours(&self) -> bool {
+    pub fn always_detours(&self) -> bool {
         self.world.abandoned || self.world.conditions.stalls > 0 || self.break_at.is_some()
     }
 
@@ -52,8 +52,7 @@ impl Context {
     pub fn step<'a>(&'a self, state: RefMut<'a, State>, op: Op) -> RefMut<'a, State> {
         if self.detour.get() {
             drop(state);
-            self.before(op);
-            return self.take_watched(self.state(), op);
+            return self.step_by_detour(op.kind, op.object, op.site);
         }
         self.take(state, op)
     }
@@ -69,23 +68,29 @@ impl Context {
         let detour = self.detour.get();
         if detour {
             drop(state);
-            self.before(op);
+            self.before(Op::new(op.kind, op.object, op.site));
             state = self.state();
         }
         let timer = state.world.block(deadline);
-        let mut state = if detour {
-            self.take_watched(state, op)
-        } else {
-            self.take(state, op)
-        };
+        let mut state = self.take(state, op);
+        if detour {
+            state.break_if_asked();
+        }
         if let Some(timer) = timer {
             state.world.clock.cancel(timer);
         }
         state
     }
 
-    /// As `take`, and then stops in the debugger if this is the step asked for.
     #[inline(never)]
+    fn step_by_detour(&self, kind: OpKind, object: ObjectId, site: Site) -> RefMut<'_, State> {
+        let op = Op::new(kind, object, site);
+        self.before(op);
+        self.take_watched(self.state(), op)
+    }
+
+    /// As `take`, and then stops in the debugger if this is the step asked for.
+    #[inline(always)]
     fn take_watched<'a>(&'a self, state: RefMut<'a, State>, op: Op) -> RefMut<'a, State> {
         let state = self.take(state, op);
         state.break_if_asked();
@@ -95,11 +100,19 @@ impl Context {
     #[inline(always)]
     fn take<'a>(&'a self, mut state: RefMut<'a, State>, op: Op) -> RefMut<'a, State> {
         let me = state.world.current;
-        state.world[me].op = op;
+        // Copying the whole would read back what was just written piecemeal, and stall.
+        let pending = &mut state.world[me].op;
+        (pending.kind, pending.object, pending.site) = (op.kind, op.object, op.site);
         if state.world.commit_in_burst(op) {
             state.tape.push(Move::Task(me));
             return state;
         }
+        self.take_when_picked(state)
+    }
+
+    #[inline(always)]
+    fn take_when_picked<'a>(&'a self, mut state: RefMut<'a, State>) -> RefMut<'a, State> {
+        let me = state.world.current;
         let next = self.decide(&mut state);
         if next == Some(me) {
             return state;
@@ -113,6 +126,7 @@ impl Context {
             self.suspender.suspend(Handoff::Switch(next));
         }
         if self.detour.get() {
+            let op = self.state().world[me].op;
             self.unwind_if_abandoned(op);
         }
         self.state()
@@ -155,14 +169,16 @@ impl Context {
     }
 
     /// The steps that a task owes before `op`: its wake-ups, and its chance to stall.
-    #[cold]
+    #[inline(never)]
     fn before(&self, op: Op) {
-        self.unwind_if_abandoned(op);
+        if self.state().world.abandoned {
+            self.unwind_if_abandoned(op);
+        }
         // A waker may be called under a real lock, where no switch is safe, so it only leaves word.
-        let woken = std::mem::take(&mut self.state().wakes);
         let mut state = self.state();
+        let mut woken = std::mem::take(&mut state.wakes);
         self.detour.set(state.always_detours());
-        for &task in &woken {
+        while let Some(task) = woken.pop_front() {
             let token = state.world[task].token();
             state = self.take_watched(state, Op::new(OpKind::Unpark, token, op.site));
             state.world.set_state(token, 0);
@@ -172,7 +188,6 @@ impl Context {
         }
         if state.wakes.capacity() == 0 {
             state.wakes = woken;
-            state.wakes.clear();
         }
         if state.world.conditions.stalls > 0 && op.kind.may_stall() && !state.world.abandoned {
             state = self.take_watched(state, Op::new(OpKind::Stall, ObjectId::NONE, op.site));

@@ -75,6 +75,7 @@ impl World {
         mix(parent.lineage, parent.children.into())
     }
 
+    #[inline(always)]
     pub fn add_task(
         &mut self,
         name: Cow<'static, str>,

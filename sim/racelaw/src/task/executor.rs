@@ -28,7 +28,7 @@ pub(super) fn drive<F: Future>(
         if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
             return Some(output);
         }
-        ops::park(None, site);
+        ops::await_wake(site);
     }
     None
 }

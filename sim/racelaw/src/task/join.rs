@@ -6,13 +6,14 @@
 use std::fmt;
 use std::panic::Location;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 
 use racelaw_engine::ops::{self, Identity, OpKind, Site, TaskRef};
 
 use super::executor::drive;
+use crate::bound::Bound;
 
 struct Status {
     identity: Identity,
@@ -28,7 +29,7 @@ struct Slot<T> {
 /// Awaits a task's result. Dropping it lets the task run on.
 pub struct JoinHandle<T> {
     task: AbortHandle,
-    slot: Arc<Mutex<Slot<T>>>,
+    slot: Arc<Bound<Slot<T>>>,
     site: Site,
 }
 
@@ -63,10 +64,6 @@ impl fmt::Display for JoinError {
 
 impl std::error::Error for JoinError {}
 
-fn locked<T>(slot: &Mutex<Slot<T>>) -> MutexGuard<'_, Slot<T>> {
-    slot.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Starts a task.
 #[track_caller]
 pub fn spawn<F>(future: F) -> JoinHandle<F::Output>
@@ -97,12 +94,12 @@ pub fn spawn_named<F: Future + 'static>(
         aborted: false.into(),
         finished: false.into(),
     });
-    let slot = Arc::new(Mutex::new(Slot {
+    let slot = Arc::new(Bound::new(Slot {
         result: None,
         waker: None,
     }));
     let body = {
-        let (status, slot, future) = (status.clone(), slot.clone(), Box::pin(future));
+        let (status, slot) = (status.clone(), slot.clone());
         move || {
             ops::token_step(site);
             let result = drive(future, || status.aborted.load(Relaxed), site).ok_or(JoinError(()));
@@ -110,7 +107,7 @@ pub fn spawn_named<F: Future + 'static>(
             ops::step(&status.identity, noun, OpKind::Complete, true, site);
             status.finished.store(true, Relaxed);
             let waker = std::mem::replace(
-                &mut *locked(&slot),
+                &mut *slot.get(),
                 Slot {
                     result: Some(result),
                     waker: None,
@@ -190,14 +187,15 @@ impl<T> Future for JoinHandle<T> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         if self.task.check(self.site) {
             return Poll::Ready(
-                locked(&self.slot)
+                self.slot
+                    .get()
                     .result
                     .take()
                     .expect("a JoinHandle is not polled after it completes"),
             );
         }
         let waker = context.waker().clone();
-        let _replaced = locked(&self.slot).waker.replace(waker);
+        let _replaced = self.slot.get().waker.replace(waker);
         Poll::Pending
     }
 }

@@ -149,7 +149,7 @@ impl Builder {
         let detach = |body| unsafe {
             std::mem::transmute::<Box<dyn FnOnce() + 'scope>, Box<dyn FnOnce()>>(body)
         };
-        let (thread, task) = self.simulate(work, detach);
+        let (thread, task) = self.simulate(work, true, detach);
         locked(&scope.children)
             .entry(ops::current_task())
             .or_default()

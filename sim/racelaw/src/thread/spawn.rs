@@ -3,12 +3,13 @@
 use std::any::Any;
 use std::borrow::Cow;
 use std::panic::Location;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::{fmt, io};
 
 use racelaw_engine::ops::{self, TaskRef};
 
 use super::current::{Thread, Which};
+use crate::bound::Bound;
 
 /// As [`std::thread::Builder`].
 #[derive(Debug, Default)]
@@ -33,7 +34,8 @@ pub(super) enum Running<Real, T> {
 /// A simulated thread, and where it leaves its result.
 pub(super) struct Task<T> {
     pub task: TaskRef,
-    result: Arc<Mutex<Option<T>>>,
+    /// Absent for a result of `()`, which saves an allocation.
+    result: Option<Arc<Bound<Option<T>>>>,
 }
 
 impl<T> Task<T> {
@@ -41,10 +43,7 @@ impl<T> Task<T> {
     #[track_caller]
     pub fn join(self) -> Option<T> {
         ops::join(self.task, Location::caller());
-        self.result
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take()
+        self.result?.try_get()?.take()
     }
 
     #[track_caller]
@@ -88,7 +87,7 @@ impl Builder {
         T: Send + 'static,
     {
         if ops::is_simulated() {
-            let (thread, task) = self.simulate(work, |body| body);
+            let (thread, task) = self.simulate(work, unit::<T>().is_none(), |body| body);
             return Ok(JoinHandle {
                 thread,
                 running: Running::Simulated(task),
@@ -120,13 +119,16 @@ impl Builder {
     pub(super) fn simulate<'a, T: 'a>(
         self,
         work: impl FnOnce() -> T + 'a,
+        keeps_result: bool,
         detach: impl FnOnce(Box<dyn FnOnce() + 'a>) -> Box<dyn FnOnce()>,
     ) -> (Thread, Task<T>) {
-        let result = Arc::new(Mutex::new(None));
+        let result = keeps_result.then(|| Arc::new(Bound::new(None)));
         let slot = result.clone();
         let body = Box::new(move || {
             let value = work();
-            *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(value);
+            if let Some(slot) = slot {
+                *slot.get() = Some(value);
+            }
         });
         let task = ops::spawn(self.name.clone(), detach(body), Location::caller());
         (
@@ -171,7 +173,7 @@ impl<T> JoinHandle<T> {
     }
 }
 
-/// The result of an abandoned thread that has none to give, so that a pool's destructor can join its workers.
+/// `()` if that is what `T` is. Even an abandoned thread gives it, so a pool's destructor can join its workers.
 fn unit<T: 'static>() -> Option<T> {
     (&mut Some(()) as &mut dyn Any)
         .downcast_mut::<Option<T>>()?

@@ -5,21 +5,24 @@
 //! to a full channel likewise takes its place in line at once, and then waits for room.
 //!
 //! Invariant: the steps that an operation takes do not depend on whether it had to wait,
-//! and the queue is never locked across a step or while a message is dropped.
+//! and the queue is never borrowed across a step or while a message is dropped.
 
+use std::cell::RefMut;
 use std::collections::VecDeque;
 use std::panic::Location;
+use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, SendError, TryRecvError, TrySendError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use racelaw_engine::ops::{self, Identity, Noun, OpKind, Site, StepId, TaskId};
+
+use crate::bound::Bound;
 
 struct Channel<T> {
     identity: Identity,
     origin: Site,
     bound: Option<usize>,
-    queue: Mutex<Queue<T>>,
+    queue: Bound<Queue<T>>,
 }
 
 struct Queue<T> {
@@ -45,10 +48,10 @@ pub(super) struct Rx<T>(Arc<Channel<T>>);
 
 #[track_caller]
 pub(super) fn channel<T>(bound: Option<usize>) -> (Tx<T>, Rx<T>) {
-    let queue = Mutex::new(Queue {
+    let queue = Bound::new(Queue {
         messages: VecDeque::new(),
         taken: 0,
-        takes: Vec::new(),
+        takes: Vec::with_capacity(if bound.is_some() { 16 } else { 0 }),
         senders: 1,
         sender_drops: Vec::new(),
         waiting_senders: VecDeque::new(),
@@ -67,8 +70,8 @@ pub(super) fn channel<T>(bound: Option<usize>) -> (Tx<T>, Rx<T>) {
 }
 
 impl<T> Channel<T> {
-    fn queue(&self) -> MutexGuard<'_, Queue<T>> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    fn queue(&self) -> RefMut<'_, Queue<T>> {
+        self.queue.get()
     }
 
     fn step(&self, kind: OpKind, changes: bool, site: Site) -> StepId {
@@ -190,7 +193,9 @@ impl<T> Drop for Tx<T> {
             true,
             self.0.origin,
         );
-        let mut queue = self.0.queue();
+        let Some(mut queue) = self.0.queue.try_get() else {
+            return;
+        };
         queue.sender_drops.extend(step);
         queue.senders -= 1;
         if queue.senders == 0 {
@@ -278,7 +283,9 @@ impl<T> Drop for Rx<T> {
             true,
             self.0.origin,
         );
-        let mut queue = self.0.queue();
+        let Some(mut queue) = self.0.queue.try_get() else {
+            return;
+        };
         queue.receiver_drop = Some(step.unwrap_or_default());
         let mut unread = std::mem::take(&mut queue.messages);
         let accepted = unread.len().min(self.0.bound.unwrap_or(usize::MAX));

@@ -109,6 +109,32 @@ pub(crate) const NO_TOKEN: u32 = 2;
 /// What a step that is not glue uses up of a burst. Glue uses 1.
 pub(crate) const FULL_STEP: u32 = 8;
 
+struct Traits {
+    guard: u32,
+    weight: u16,
+    access: Access,
+    glue: bool,
+}
+
+impl Traits {
+    const fn new(kind: OpKind, access: Access, guard: u32, glue: bool) -> Self {
+        // No burst covers a choice, which is always the scheduler's to make.
+        let weight = if kind.has_ways() {
+            u16::MAX
+        } else if glue {
+            1
+        } else {
+            FULL_STEP as u16
+        };
+        Self {
+            guard,
+            weight,
+            access,
+            glue,
+        }
+    }
+}
+
 macro_rules! kinds {
     ($($kind:ident: $access:ident, $guard:ident, $glue:literal, $verb:literal;)*) => {
         /// What an operation does. Tokens store these numbers, so new kinds go last.
@@ -120,21 +146,8 @@ macro_rules! kinds {
         impl OpKind {
             pub(crate) const ALL: &[Self] = &[$(Self::$kind),*];
 
-            #[inline(always)]
-            pub(crate) const fn access(self) -> Access {
-                match self { $(Self::$kind => Access::$access,)* }
-            }
-
-            #[inline(always)]
-            pub(crate) const fn guard(self) -> u32 {
-                match self { $(Self::$kind => guard::$guard,)* }
-            }
-
-            /// Whether a switch just before this seldom shows anything new.
-            #[inline(always)]
-            pub(crate) const fn is_glue(self) -> bool {
-                match self { $(Self::$kind => $glue,)* }
-            }
+            /// A table, since the kind is seldom known when a step's code is compiled.
+            const TRAITS: &[Traits] = &[$(Traits::new(Self::$kind, Access::$access, guard::$guard, $glue)),*];
 
             pub(crate) const fn verb(self) -> &'static str {
                 match self { $(Self::$kind => $verb,)* }
@@ -202,14 +215,35 @@ impl OpKind {
         matches!(self, Self::Yield | Self::Park)
     }
 
-    /// What this uses up of a burst. One that may go several ways is always left to the scheduler.
+    #[inline(always)]
+    pub(crate) const fn access(self) -> Access {
+        Self::TRAITS[self as usize].access
+    }
+
+    #[inline(always)]
+    pub(crate) const fn guard(self) -> u32 {
+        Self::TRAITS[self as usize].guard
+    }
+
+    /// Whether a switch just before this seldom shows anything new.
+    #[inline(always)]
+    pub(crate) const fn is_glue(self) -> bool {
+        Self::TRAITS[self as usize].glue
+    }
+
+    /// What this uses up of a burst.
     #[inline(always)]
     pub(crate) const fn weight(self) -> u32 {
-        match self {
-            Self::NotifyOne | Self::Choose | Self::Fault | Self::Stall => u32::MAX,
-            _ if self.is_glue() => 1,
-            _ => FULL_STEP,
-        }
+        Self::TRAITS[self as usize].weight as u32
+    }
+
+    /// Whether this may go several ways.
+    #[inline(always)]
+    pub(crate) const fn has_ways(self) -> bool {
+        matches!(
+            self,
+            Self::NotifyOne | Self::Choose | Self::Fault | Self::Stall
+        )
     }
 
     /// Whether this gives something back. It completes even when its schedule

@@ -30,8 +30,8 @@ struct Spinner {
     steps: Vec<(Op, u64)>,
     held: bool,
     just_released: bool,
-    /// The length of the round that it is repeating, and the time at which it was held.
-    round: Option<(usize, u64)>,
+    /// The length of the round that it is repeating.
+    round: Option<usize>,
 }
 
 #[derive(Default)]
@@ -96,20 +96,19 @@ impl Spins {
             self.released_steps.push(world.this_step());
         }
         spinner.steps.push((event.op, event.seen));
-        if let Some((length, since)) = spinner.round {
+        if let Some(length) = spinner.round {
             let round = &spinner.steps[spinner.steps.len() - 1 - length..];
             if event.changed || event.seen != round[0].1 {
                 spinner.round = None;
             } else if !round[1].0.repeats(next) {
                 spinner.round = None;
-                if world.clock.now == since {
-                    let site = event.op.site;
-                    self.doubt = Some(format!(
-                        "the loop at {}:{} ends for a reason that the engine cannot see",
-                        site.file(),
-                        site.line()
-                    ));
-                }
+
+                let site = event.op.site;
+                self.doubt = Some(format!(
+                    "the loop at {}:{} ends for a reason that the engine cannot see",
+                    site.file(),
+                    site.line()
+                ));
             }
         }
         self.in_vain &= spinner.round.is_some();
@@ -119,7 +118,7 @@ impl Spins {
             && let Some(length) = repeated_round(&spinner.steps, next)
         {
             spinner.held = true;
-            spinner.round = Some((length, world.clock.now));
+            spinner.round = Some(length);
         }
     }
 

@@ -181,7 +181,9 @@ impl Plan {
         number: u64,
     ) -> Result<(), Stop> {
         let mut rng = Rng::new(self.seed, number);
-        let learning = number < BATCH && (self.strategy != Strategy::Random || number < 4);
+        let crowded = is_crowded(profile, number);
+        let learning =
+            number < BATCH && !crowded && (self.strategy != Strategy::Random || number < 4);
         let logged = learning || (number + 1) % REPEAT_EVERY == self.repeat_at;
         let mut run = Run {
             conditions: Conditions {
@@ -202,13 +204,13 @@ impl Plan {
         };
         let hold = match strategy {
             Strategy::Auto if learning && number % 4 != 0 => Hold::next_in_turn(profile, &mut rng),
-            Strategy::Auto if !learning && !is_crowded(profile, number) && number % 2 == 1 => {
+            Strategy::Auto if !learning && !crowded && number % 2 == 1 => {
                 Hold::at_random(profile, &mut rng)
             }
             _ => None,
         };
         let strategy = match strategy {
-            Strategy::Auto if !learning && is_crowded(profile, number) => Strategy::Random,
+            Strategy::Auto if crowded => Strategy::Random,
             Strategy::Auto => {
                 PORTFOLIO[(number / if learning { 4 } else { 2 }) as usize % PORTFOLIO.len()]
             }
@@ -241,6 +243,7 @@ const PORTFOLIO: [Strategy; 5] = [
     Strategy::Pct,
 ];
 
+/// Whether this schedule is one of those that a body with many tasks leaves to the random walk.
 fn is_crowded(profile: &Profile, number: u64) -> bool {
     let rarity = (profile.most_tasks / MANY_TASKS) as u64;
     rarity > 0 && number / 10 % (rarity + 1) != 0

@@ -16,7 +16,7 @@ pub(crate) use object::Object;
 pub use object::{Identity, Noun};
 pub(crate) use task::{Panic, Status, Task};
 
-use crate::op::{Access, ObjectId, Op, OpKind, TaskId, guard, position};
+use crate::op::{Access, ObjectId, Op, OpKind, TaskId, position};
 use crate::rng::mix;
 use crate::tally::Tallies;
 
@@ -167,6 +167,7 @@ impl World {
     pub fn ways(&self, task: TaskId) -> u32 {
         let task = &self[task];
         match task.op.kind {
+            kind if !kind.has_ways() => 1,
             OpKind::NotifyOne => self.waiters(task.op.object).len().max(1) as u32,
             OpKind::Choose => task.ways,
             OpKind::Fault if self.faults_left > 0 => task.ways,
@@ -188,8 +189,7 @@ impl World {
     /// Takes the running task's next step, which is `op`, if its burst allows and it need not wait.
     #[inline(always)]
     pub fn commit_in_burst(&mut self, op: Op) -> bool {
-        let shut = op.kind.guard() != guard::NONE && self[op.object].state & op.kind.guard() != 0;
-        if self.burst < op.kind.weight() || shut {
+        if self.burst < op.kind.weight() || self[op.object].state & op.kind.guard() != 0 {
             return false;
         }
         self.burst -= op.kind.weight();

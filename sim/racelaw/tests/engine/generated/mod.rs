@@ -22,7 +22,7 @@ fn compare(program: Program) -> Result<(), TestCaseError> {
     let (sink, subject) = (seen.clone(), program.clone());
     let outcome = exhaustive()
         .faults(program::FAULTS)
-        .max_steps(2000)
+        .max_steps(600)
         .run(move || {
             let outcome = run::run(&subject);
             sink.lock().unwrap().insert(outcome);

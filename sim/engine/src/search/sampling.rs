@@ -203,7 +203,9 @@ impl Plan {
             self.strategy
         };
         let hold = match strategy {
-            Strategy::Auto if learning && number % 4 != 0 => Hold::next_in_turn(profile, &mut rng),
+            Strategy::Auto if learning && !number.is_multiple_of(4) => {
+                Hold::next_in_turn(profile, &mut rng)
+            }
             Strategy::Auto if !learning && !crowded && number % 2 == 1 => {
                 Hold::at_random(profile, &mut rng)
             }
@@ -246,7 +248,7 @@ const PORTFOLIO: [Strategy; 5] = [
 /// Whether this schedule is one of those that a body with many tasks leaves to the random walk.
 fn is_crowded(profile: &Profile, number: u64) -> bool {
     let rarity = (profile.most_tasks / MANY_TASKS) as u64;
-    rarity > 0 && number / 10 % (rarity + 1) != 0
+    rarity > 0 && !(number / 10).is_multiple_of(rarity + 1)
 }
 
 struct Run<'a> {

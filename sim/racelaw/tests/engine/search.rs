@@ -164,7 +164,7 @@ fn a_body_that_is_not_deterministic_is_inconclusive_and_the_step_is_named() {
         let outcome = Explorer::new().strategy(strategy).run(move || {
             let flag = AtomicBool::new(false);
             flag.store(true, SeqCst);
-            if runs.fetch_add(1, SeqCst) % 2 == 0 {
+            if runs.fetch_add(1, SeqCst).is_multiple_of(2) {
                 flag.store(false, SeqCst)
             } else {
                 _ = flag.load(SeqCst)

@@ -5,9 +5,9 @@ pub use racelaw_seams as seams;
 pub use racelaw_source as source;
 
 #[cfg(feature = "sim")]
-pub mod disk;
-#[cfg(feature = "sim")]
 mod bound;
+#[cfg(feature = "sim")]
+pub mod disk;
 #[cfg(feature = "proptest")]
 pub mod inputs;
 #[cfg(feature = "sim")]

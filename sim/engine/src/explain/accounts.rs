@@ -141,6 +141,9 @@ impl<'a> Holders<'a> {
         let wish = match op.kind {
             OpKind::Lock => format!("waits to lock {object}"),
             OpKind::ReadLock => format!("waits to read-lock {object}"),
+            OpKind::Resume if self.world[op.object].noun == Noun::Lock => {
+                format!("waits behind a writer to read-lock {object} again")
+            }
             OpKind::Join => format!("waits for {object} to end"),
             OpKind::Receive => format!("waits to receive from {object}"),
             OpKind::Sent => format!("waits for room in {object}"),

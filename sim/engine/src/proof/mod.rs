@@ -23,7 +23,7 @@ use overtaking::{Race, Reverser};
 use path::{Interruption, Path};
 
 use crate::explain::{describe_difference, describe_object};
-use crate::op::Access;
+use crate::op::{Access, OpKind};
 use crate::run::{Ending, Runner};
 use crate::search::{Stop, repeat};
 use crate::world::{Conditions, Detail, World};
@@ -125,7 +125,8 @@ impl Prover {
                 .spins
                 .doubt
                 .take()
-                .or_else(|| self.weak_sharing(world));
+                .or_else(|| self.weak_sharing(world))
+                .or_else(|| self.reentered_read(world));
         }
         if !self.path.backtrack() {
             self.check_determinism(runner, budget)?;
@@ -167,6 +168,21 @@ impl Prover {
             }
             None => Ok(()),
         }
+    }
+
+    /// When a writer begins to wait is no step, so a proof cannot try it between the two reads.
+    fn reentered_read(&self, world: &World) -> Option<String> {
+        let racing = self
+            .history
+            .races
+            .iter()
+            .flat_map(|&(earlier, later)| [earlier, later]);
+        let mut ops = racing.map(|step| world.log.events[step as usize].op);
+        let write = ops.find(|op| op.kind == OpKind::Lock && world[op.object].reentered)?;
+        let lock = describe_object(world, write.object);
+        Some(format!(
+            "a task read-locks {lock} twice over, which deadlocks if a writer arrives in between"
+        ))
     }
 
     fn weak_sharing(&self, world: &World) -> Option<String> {

@@ -80,6 +80,8 @@ pub(crate) struct Object {
     pub outlived: bool,
     /// Whether it was used with an ordering weaker than `SeqCst`.
     pub weak: bool,
+    /// Whether a task read-locked it while it was already reading.
+    pub reentered: bool,
 }
 
 impl World {
@@ -109,6 +111,7 @@ impl World {
             poisoned: false,
             outlived: false,
             weak: false,
+            reentered: false,
         });
         id
     }

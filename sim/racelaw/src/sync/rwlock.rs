@@ -1,4 +1,4 @@
-//! `RwLock`. In a simulation a waiting writer does not keep new readers out.
+//! `RwLock`. In a simulation a waiting writer keeps out only the readers that it is waiting for.
 
 #![allow(unsafe_code)]
 

@@ -302,3 +302,20 @@ fn ten_thousand_tasks_can_be_alive_at_once() {
     });
     assert_verdict(&outcome, Verdict::Sampled);
 }
+
+#[test]
+fn a_second_read_lock_deadlocks_behind_a_waiting_writer() {
+    let body = |writes: bool| {
+        move || {
+            let lock = racelaw::sync::RwLock::new(0);
+            in_parallel(2, |index| match index {
+                1 if writes => *lock.write().unwrap() += 1,
+                _ => drop((lock.read().unwrap(), lock.read().unwrap())),
+            });
+        }
+    };
+    let failure = failure_of(Explorer::new().run(body(true)));
+    assert!(failure.message().contains("behind a writer"), "{failure}");
+    assert_ne!(exhaustive().run(body(true)).verdict(), Verdict::Proved);
+    assert_verdict(&Explorer::new().run(body(false)), Verdict::Proved);
+}

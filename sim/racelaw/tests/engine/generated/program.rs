@@ -118,7 +118,7 @@ pub fn programs() -> impl Strategy<Value = Program> {
         let plain = Union::new(families.into_iter().map(family)).boxed();
         let nested = (plain.clone(), prop::collection::vec(plain.clone(), 1..=2)).prop_map(|(outer, body)| match outer {
             Action::Hold { mode, waits, .. } => {
-                let other_lock = |inner: &Action| !matches!(inner, Action::Hold { mode: held, waits: true, .. } if *held == mode && mode != Mode::Read);
+                let other_lock = |inner: &Action| !matches!(inner, Action::Hold { mode: held, waits: true, .. } if *held == mode);
                 Action::Hold { mode, waits, body: body.into_iter().filter(other_lock).collect() }
             }
             _ => Action::If(body),

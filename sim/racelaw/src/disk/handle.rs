@@ -35,6 +35,7 @@ pub struct SimDisk {
     faults: &'static [Fault],
     hook: Option<Arc<Hook>>,
     is_unscheduled: fn(Operation<'_>) -> bool,
+    is_spared: fn(Operation<'_>) -> bool,
 }
 
 /// What a fault leaves an operation to do.
@@ -83,6 +84,7 @@ impl SimDisk {
             faults: Fault::ALL,
             hook: None,
             is_unscheduled: |_| false,
+            is_spared: |_| false,
         }
     }
 
@@ -123,6 +125,15 @@ impl SimDisk {
     pub fn unscheduled(&self, which: fn(Operation<'_>) -> bool) -> Self {
         Self {
             is_unscheduled: which,
+            ..self.clone()
+        }
+    }
+
+    /// A handle on which no fault is injected into the operations that `which` picks.
+    #[must_use]
+    pub fn sparing(&self, which: fn(Operation<'_>) -> bool) -> Self {
+        Self {
+            is_spared: which,
             ..self.clone()
         }
     }
@@ -176,8 +187,8 @@ impl SimDisk {
     }
 
     #[track_caller]
-    fn suffer(&self, action: Action) -> io::Result<Effort> {
-        let machine = self.machine();
+    fn suffer(&self, operation: Operation<'_>) -> io::Result<Effort> {
+        let (action, machine) = (operation.action, self.machine());
         self.require_power(&machine)?;
         if machine.full && Fault::Full.strikes(action) {
             return Err(ErrorKind::StorageFull.into());
@@ -185,7 +196,7 @@ impl SimDisk {
         drop(machine);
         let mut possible = self.faults.iter().filter(|fault| fault.strikes(action));
         let names: Vec<&str> = possible.clone().map(|fault| fault.name()).collect();
-        if names.is_empty() {
+        if names.is_empty() || (self.is_spared)(operation) {
             return Ok(Effort::Whole);
         }
         match crate::fault_among(&names).and_then(|chosen| possible.nth(chosen)) {
@@ -222,7 +233,7 @@ impl SimDisk {
             false => Some(self.turn()),
         };
         crate::note(|| operation.to_string());
-        let effort = self.suffer(operation.action)?;
+        let effort = self.suffer(operation)?;
         loop {
             let mut machine = self.machine();
             self.require_power(&machine)?;

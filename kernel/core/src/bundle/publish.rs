@@ -201,7 +201,13 @@ impl<R: Clock + Entropy, D: Disk> Publisher<R, D> {
                 .to_str()
                 .and_then(|name| name.strip_prefix(STAGING_PREFIX)?.rsplit_once('-'));
             if owner.is_some_and(|(owner, _)| !alive(owner)) {
-                self.disk.remove_dir_all(&self.root.join(name))?;
+                // An owner that only seems dead must fail to publish, not publish half a bundle.
+                let taken = self.staging_name();
+                match self.disk.rename(&self.root.join(name), &taken) {
+                    Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                    renamed => renamed?,
+                }
+                self.disk.remove_dir_all(&taken)?;
                 removed += 1;
             }
         }

@@ -5,6 +5,7 @@
 
 use std::fmt::Arguments;
 
+#[doc(inline)]
 pub use crate::{
     __dbg as dbg, __eprint as eprint, __eprintln as eprintln, __print as print,
     __println as println,

@@ -14,6 +14,7 @@ pub use executor::block_on;
 pub(crate) use executor::in_real_runtime;
 pub use task::spawn;
 
+#[doc(inline)]
 pub use crate::{__select as select, __task_local as task_local};
 
 #[doc(hidden)]

@@ -7,6 +7,7 @@ mod catalog;
 mod crashes;
 mod episodes;
 mod fixtures;
+mod linear;
 mod races;
 mod repeats;
 mod rig;
@@ -16,4 +17,4 @@ mod submissions;
 mod unscripted;
 mod web;
 
-racelaw::main!(O1..=O30, D1..=D6);
+racelaw::main!(O1..=O30, D1..=D6, L2);

@@ -42,7 +42,7 @@ fn source_checks() {
             })
             .1,
             mean_seconds(|| {
-                _ = source
+                source
                     .held_across("ledger", "refuse")
                     .unwrap()
                     .assert_none()

@@ -84,7 +84,8 @@ fn strategies() {
 
 /// shuttle has no clock, so the floor is a step that sets no timer.
 fn timers() {
-    fn each_turn(wait: fn(Duration)) {
+    type Wait = fn(Duration);
+    fn each_turn(wait: Wait) {
         together(4, (), move |(), task| {
             (0..50).for_each(|_| wait(Duration::from_secs(task as u64 + 1)))
         });
@@ -93,7 +94,7 @@ fn timers() {
         "Timers: 4 tasks that wait 50 times each",
         &["Wait", "Time for one"],
     );
-    let waits: [(&str, fn(Duration)); 5] = [
+    let waits: [(&str, Wait); 5] = [
         ("`thread::yield_now`, the floor", |_| thread::yield_now()),
         ("`thread::sleep`", thread::sleep),
         ("`Condvar::wait_timeout`", |limit| {

@@ -193,9 +193,7 @@ impl Context {
             state = self.take_watched(state, Op::new(OpKind::Stall, ObjectId::NONE, op.site));
             let me = state.world.current;
             if state.world[me].value == 1 {
-                state.world[me].armed = true;
-                state.world.clock.stalled.push(me);
-                state.world.block(None);
+                state.world.stall();
                 drop(self.take_watched(state, Op::new(OpKind::Sleep, ObjectId::NONE, op.site)));
             }
         }

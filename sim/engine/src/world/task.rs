@@ -137,6 +137,14 @@ impl World {
         deadline.map(|deadline| self.clock.set(deadline, Alarm::Resume(id)))
     }
 
+    /// Blocks the current task until the clock next moves. It is not armed, since it may still
+    /// be among the waiters of a wait that timed out, and a notification must not end the stall.
+    pub fn stall(&mut self) {
+        self.clock.stalled.push(self.current);
+        self.make_unready(self.current, Status::Blocked);
+        self.burst = 0;
+    }
+
     /// Lets an armed task go on, as a result of the current step.
     #[inline(always)]
     pub fn resume(&mut self, id: TaskId) {

@@ -103,3 +103,22 @@ fn a_lease_expires_under_its_holder_only_if_stalls_are_asked_for() {
         );
     }
 }
+
+#[test]
+fn a_notification_does_not_end_a_stall_and_so_cut_a_later_sleep_short() {
+    let slept = results(Explorer::new().stalls(1), || {
+        let (lock, changed) = (Mutex::new(()), Condvar::new());
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                thread::sleep(HOUR);
+                changed.notify_one();
+                thread::sleep(HOUR);
+            });
+            drop(changed.wait_timeout(lock.lock().unwrap(), HOUR));
+            let start = Instant::now();
+            thread::sleep(5 * HOUR);
+            start.elapsed()
+        })
+    });
+    assert_eq!(slept, [5 * HOUR]);
+}

@@ -81,6 +81,19 @@ impl Prover {
     /// Gives the hash of its order if that was a new one.
     pub fn run_one(&mut self, runner: &mut Runner, budget: u64) -> Result<Option<u64>, Stop> {
         self.run(runner)?;
+        match self.path.difference(runner.world()) {
+            // These steps were never run in this order, so the body may well be deterministic.
+            Some((step, ..)) if self.path.is_untried(step) => {
+                return Ok(self.give_up(format!(
+                    "step {} changed when steps that do not conflict were reordered, so tasks share state that the engine cannot see, or the body is not deterministic",
+                    step + 1
+                )));
+            }
+            Some((step, before, now)) => {
+                return Err(Stop::Inconclusive(describe_difference(step, before, now)));
+            }
+            None => {}
+        }
         let world = runner.world();
         let too_large = world.log.events.len() * world.tasks.len() > MAX_CLOCK_ENTRIES;
         match self.path.interruption.take() {
@@ -158,15 +171,9 @@ impl Prover {
         self.count_run(runner);
         self.path.rewind();
         let ending = runner.run(&mut self.path, self.conditions, Detail::Events);
-        if !matches!(ending, Ending::Finished | Ending::Halted) {
-            return Err(Stop::at(ending, runner));
-        }
-        let world = runner.world();
-        match self.path.difference(world) {
-            Some((step, before, now)) => {
-                Err(Stop::Inconclusive(describe_difference(step, before, now)))
-            }
-            None => Ok(()),
+        match ending {
+            Ending::Finished | Ending::Halted => Ok(()),
+            ending => Err(Stop::at(ending, runner)),
         }
     }
 

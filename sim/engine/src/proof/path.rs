@@ -176,6 +176,11 @@ impl Path {
         Some((step, self.nodes.get(step as usize).map(|node| node.op), now))
     }
 
+    /// Whether no schedule has yet taken this step after the steps that come before it.
+    pub fn is_untried(&self, step: u32) -> bool {
+        step as usize >= self.nodes.len()
+    }
+
     fn can_run(&self, world: &World, task: TaskId) -> bool {
         world.is_enabled(task) && !self.spins.is_held(task)
     }

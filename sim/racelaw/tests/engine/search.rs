@@ -315,3 +315,27 @@ fn a_search_stops_when_told_to_and_reports_its_progress() {
     assert_verdict(&outcome, Verdict::Sampled);
     assert_eq!(outcome.schedules(), progress.load(SeqCst));
 }
+
+#[test]
+fn a_deterministic_body_whose_steps_follow_unseen_state_is_sampled() {
+    let body = || {
+        let unseen = std::sync::atomic::AtomicBool::new(false);
+        let cell = AtomicUsize::new(0);
+        in_parallel(2, |index| {
+            if index == 0 {
+                cell.store(1, SeqCst);
+                unseen.store(true, SeqCst);
+            } else if unseen.load(SeqCst) {
+                drop(Mutex::new(()).lock());
+                cell.store(2, SeqCst);
+            }
+        });
+    };
+    let outcome = Explorer::new().schedules(1000).run(body);
+    assert_verdict(&outcome, Verdict::Sampled);
+    assert!(
+        outcome.reason().unwrap().contains("cannot see"),
+        "{outcome}"
+    );
+    assert_verdict(&exhaustive().run(body), Verdict::Inconclusive);
+}

@@ -16,6 +16,9 @@ use crate::op::{ObjectId, Op, OpKind, Site, TaskId};
 use crate::schedulers::Pick;
 use crate::world::Panic;
 
+/// A task that catches this many attempts to unwind it is doing so in a loop, and is leaked.
+const MOST_UNWINDS: u32 = 64;
+
 impl State {
     pub(super) fn stop_scheduling(&mut self) {
         (self.step_limit, self.world.burst) = (0, 0);
@@ -202,6 +205,14 @@ impl Context {
     #[cold]
     fn unwind_if_abandoned(&self, op: Op) {
         if self.state().world.abandoned && !op.kind.is_cleanup() && !thread::panicking() {
+            let mut state = self.state();
+            let me = state.world.current;
+            state.world[me].unwinds += 1;
+            let refuses = state.world[me].unwinds > MOST_UNWINDS;
+            drop(state);
+            if refuses {
+                self.leak_task();
+            }
             resume_unwind(Box::new(Abandoned));
         }
     }

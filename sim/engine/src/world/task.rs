@@ -50,6 +50,8 @@ pub(crate) struct Task {
     pub timed_out: bool,
     /// Whether it was suspended in the middle of a panic.
     pub unwinding: bool,
+    /// How many times it has been made to unwind since its schedule was abandoned.
+    pub unwinds: u32,
     /// The step that let its next step run.
     pub cause: Option<u32>,
     /// The object that stands for its end. The next one is its wake-up token.
@@ -100,6 +102,7 @@ impl World {
             armed: false,
             timed_out: false,
             unwinding: false,
+            unwinds: 0,
             cause: None,
             end,
             origin,

@@ -319,3 +319,14 @@ fn a_second_read_lock_deadlocks_behind_a_waiting_writer() {
     assert_ne!(exhaustive().run(body(true)).verdict(), Verdict::Proved);
     assert_verdict(&Explorer::new().run(body(false)), Verdict::Proved);
 }
+
+#[test]
+fn a_loop_that_catches_every_panic_does_not_hide_its_deadlock() {
+    let failure = failure_of(Explorer::new().run(|| {
+        let (_sender, jobs) = mpsc::channel::<()>();
+        loop {
+            _ = catch_unwind(AssertUnwindSafe(|| jobs.recv()));
+        }
+    }));
+    assert_eq!(failure.kind(), FailureKind::Deadlock, "{failure}");
+}

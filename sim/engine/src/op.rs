@@ -206,6 +206,7 @@ kinds! {
     Adopt:        Count,  NONE,   true,  "adds a task to";
     Open:         Write,  NONE,   true,  "starts";
     Shut:         Write,  NONE,   false, "shuts down";
+    Abort:        Write,  NONE,   false, "aborts";
 }
 
 impl OpKind {
@@ -260,6 +261,7 @@ impl OpKind {
                 | DropReceiver
                 | Release
                 | Unpark
+                | Abort
                 | Unshare
                 | Disown
                 | GiveBack

@@ -21,7 +21,7 @@ pub(super) type Holding = (ObjectId, usize);
 /// Brings a task's list of held locks up to date with one of its steps.
 pub(super) fn track_locks(held: &mut Vec<Holding>, step: usize, event: &Event) {
     match event.op.kind {
-        OpKind::Park | OpKind::Unpark | OpKind::Yield => {}
+        OpKind::Park | OpKind::Unpark | OpKind::Abort | OpKind::Yield => {}
         _ if event.after > event.before => held.push((event.op.object, step)),
         _ if event.after < event.before => {
             if let Some(index) = held.iter().rposition(|&(lock, _)| lock == event.op.object) {

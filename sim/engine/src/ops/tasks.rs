@@ -144,6 +144,15 @@ pub fn park(limit: Option<Duration>, site: Site) -> bool {
 
 /// Gives a task its wake-up token.
 pub fn unpark(task: TaskRef, site: Site) {
+    give_token(task, OpKind::Unpark, site);
+}
+
+/// Wakes a task in order to abort it. Unlike a plain wake-up, it matters much when this comes.
+pub fn abort(task: TaskRef, site: Site) {
+    give_token(task, OpKind::Abort, site);
+}
+
+fn give_token(task: TaskRef, kind: OpKind, site: Site) {
     let Some(context) = Context::current() else {
         return;
     };
@@ -152,9 +161,7 @@ pub fn unpark(task: TaskRef, site: Site) {
         return;
     };
     let token = state.world[task].token();
-    let world = &mut context
-        .step(state, Op::new(OpKind::Unpark, token, site))
-        .world;
+    let world = &mut context.step(state, Op::new(kind, token, site)).world;
     if world[token].state != 0 {
         world.changed();
     }

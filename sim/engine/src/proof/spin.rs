@@ -162,7 +162,10 @@ impl Spins {
             .iter()
             .map(|event| {
                 let before = locks;
-                if !matches!(event.op.kind, OpKind::Park | OpKind::Unpark | OpKind::Yield) {
+                if !matches!(
+                    event.op.kind,
+                    OpKind::Park | OpKind::Unpark | OpKind::Abort | OpKind::Yield
+                ) {
                     locks += i64::from(event.after) - i64::from(event.before);
                 }
                 (before, world.op_key(&event.op))

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::Dice;
-use crate::op::{Access, Op, OpKind, TaskId, position};
+use crate::op::{Access, ObjectId, Op, OpKind, TaskId, position};
 use crate::rng::{Rng, mix};
 use crate::world::World;
 
@@ -198,6 +198,7 @@ fn uses_of_objects(world: &World) -> Vec<Use> {
         used.shared |= *used.first.get_or_insert(event.task) != event.task;
         used.accesses |= 1 << kind.access() as u8;
         used.rivals |= kind.access().rivals();
+        used.probed |= event.op.object == ObjectId::UNSEEN;
         used.probed |= matches!(
             kind,
             OpKind::TryLock
@@ -205,6 +206,7 @@ fn uses_of_objects(world: &World) -> Vec<Use> {
                 | OpKind::TryReceive
                 | OpKind::TrySend
                 | OpKind::IsFinished
+                | OpKind::Abort
         );
     }
     uses

@@ -129,9 +129,8 @@ impl AbortHandle {
     /// Drops the task's future in place of its next poll, unless it completes first.
     #[track_caller]
     pub fn abort(&self) {
-        ops::unpark(self.task, Location::caller());
+        ops::abort(self.task, Location::caller());
         self.status.aborted.store(true, Relaxed);
-        ops::describe_result(|| "to abort it".into());
     }
 
     /// Whether the task has completed, or has been aborted and its future dropped.

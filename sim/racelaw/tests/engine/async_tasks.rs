@@ -9,7 +9,7 @@ use std::time::Duration;
 use racelaw::sync::Mutex;
 use racelaw::task::{block_on, drop_at_any_await, spawn, yield_now};
 use racelaw::time::{Instant, sleep, timeout};
-use racelaw::{Explorer, FailureKind, Verdict};
+use racelaw::{Explorer, FailureKind, Strategy, Verdict};
 
 use crate::bodies::*;
 
@@ -152,4 +152,60 @@ fn a_task_that_is_neither_finished_nor_aborted_is_a_leak() {
         &Explorer::new().run(|| spawn(pending::<()>()).abort()),
         Verdict::Proved,
     );
+}
+
+/// Every sampler that learns which steps contend finds the failure of `body`, with each of several seeds.
+#[track_caller]
+fn assert_samplers_find(explorer: fn() -> Explorer, body: fn()) {
+    for strategy in [Strategy::Pct, Strategy::Pos, Strategy::Uniform] {
+        for seed in 0..10 {
+            let outcome = explorer()
+                .strategy(strategy)
+                .seed(seed)
+                .schedules(500)
+                .run(body);
+            assert_eq!(
+                outcome.verdict(),
+                Verdict::Failed,
+                "{strategy:?}, seed {seed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn samplers_let_a_task_get_under_way_before_it_is_aborted() {
+    assert_samplers_find(
+        || Explorer::new().seams_only(true),
+        || {
+            let halfway = Arc::new(Mutex::new(false));
+            let flag = halfway.clone();
+            let task = spawn(async move {
+                *flag.lock().unwrap() = true;
+                yield_now().await;
+                *flag.lock().unwrap() = false;
+            });
+            task.abort();
+            _ = block_on(task);
+            assert!(!*halfway.lock().unwrap());
+        },
+    );
+}
+
+#[test]
+fn samplers_find_a_race_on_unseen_state_across_an_await() {
+    assert_samplers_find(Explorer::new, || {
+        let total = std::rc::Rc::new(std::cell::Cell::new(0));
+        let add = || {
+            let total = total.clone();
+            spawn(async move {
+                let seen = total.get();
+                yield_now().await;
+                total.set(seen + 1);
+            })
+        };
+        let (first, second) = (add(), add());
+        block_on(async { (first.await.unwrap(), second.await.unwrap()) });
+        assert_eq!(total.get(), 2);
+    });
 }

@@ -185,7 +185,7 @@ fn a_body_that_is_not_deterministic_is_inconclusive_and_the_step_is_named() {
 fn a_body_that_follows_hash_order_is_inconclusive() {
     let outcome = Explorer::new().run(|| {
         let cell = AtomicUsize::new(0);
-        for number in (0..16).collect::<HashSet<_>>() {
+        for number in (0..16).collect::<HashSet<usize>>() {
             if number.is_multiple_of(2) {
                 cell.store(number, SeqCst)
             } else {

@@ -3,6 +3,7 @@
 //! Invariant: every chore runs from the repository's root, and stops at the first command that fails.
 
 mod bench;
+mod ors_client;
 mod peers;
 mod test;
 

@@ -19,10 +19,15 @@ pub fn install(shell: &Shell) -> Result<()> {
 
 /// Runs the tests that need them. The flags are those of the other tests, so nothing is rebuilt.
 pub fn interop(shell: &Shell) -> Result<()> {
+    interop_in(shell, "plane")
+}
+
+/// The same for any test target.
+pub fn interop_in(shell: &Shell, target: &str) -> Result<()> {
     let packages = ["--workspace", "--exclude", "bench", "--all-features"];
     cmd!(
         shell,
-        "cargo test --locked {packages...} --test plane -- --ignored interop"
+        "cargo test --locked {packages...} --test {target} -- --ignored interop"
     )
     .run()
 }

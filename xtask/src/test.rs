@@ -12,6 +12,7 @@ const STAGES: &[Stage] = &[
     ("tests", tests),
     ("MCP peers", crate::peers::install),
     ("interop", crate::peers::interop),
+    ("ORS client", crate::ors_client::interop),
 ];
 
 pub fn run(shell: &Shell) -> Result<()> {

@@ -1,4 +1,6 @@
 //! The `episode` binary, run as a user runs it.
 
 mod commands;
+mod served;
+mod serving;
 mod shell;

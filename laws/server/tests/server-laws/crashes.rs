@@ -200,8 +200,8 @@ fn a_broken_verifier_fails_one_session() {
         let session = web.session(surface);
         let first = session.submit(winning());
         assert!(!format!("{first:?}").contains(OUTPUT));
+        refused(first.clone(), "ORS_SCORING_FAILED");
         assert_eq!(session.submit(winning()), first);
-        refused(first, "ORS_SCORING_FAILED");
         refused(session.submit(rival()), "ORS_SESSION_FAILED");
         session.close().unwrap();
         session.another().submit(winning()).unwrap();

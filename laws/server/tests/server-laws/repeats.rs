@@ -1,15 +1,17 @@
 //! Second calls: repeats, new keys, and sessions that are gone.
 
 use std::io::{self, Read};
+use std::time::Duration;
 
 use episode_kernel::Json;
 use episode_ors::{Call, Handle, Surface};
+use episode_server::Limits;
 use racelaw::seams::{Clock, Join, Real};
 use racelaw::{Sim, law};
 
 use crate::fixtures::*;
 use crate::rig::{IDLE, Session, Setup};
-use crate::web::{Web, Wound, call_id};
+use crate::web::{Web, Wound, call_id, read_past};
 
 /// A repeat gets the same bytes, and the scoring work runs once in all.
 #[law(O19, prove, strategy = Exhaustive)]
@@ -58,7 +60,11 @@ fn a_repeat_is_the_same_on_the_wire() {
 #[law(O19, part = "dropped", once, timeout = 20)]
 fn a_dropped_stream_is_taken_up_again() {
     let (setup, scoring) = Setup::gated::<Real>();
-    let web = Web::serve(setup);
+    let limits = Limits {
+        ping_interval: Duration::from_millis(5),
+        ..Limits::default()
+    };
+    let web = Web::within(limits, setup);
     let sid = web.session(Surface::Standard).id;
     let body = json(r#"{"name": "submit_candidate"}"#).with("input", submission("correct"));
     let unread = web.begin_call(&sid, &body);
@@ -68,6 +74,7 @@ fn a_dropped_stream_is_taken_up_again() {
     let resumption = |id: &str| json(r#"{"name": "anything"}"#).with("task_id", id);
     let mut resumed = web.begin_call(&sid, &resumption(&id));
     assert_eq!(call_id(&mut resumed), id);
+    read_past(&mut resumed, "\n: ping\n\n");
     scoring.open();
     resumed.shutdown(std::net::Shutdown::Write).unwrap();
     let rest = io::read_to_string(resumed.by_ref()).unwrap();

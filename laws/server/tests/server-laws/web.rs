@@ -63,8 +63,12 @@ pub struct Web {
 
 impl Web {
     pub fn serve(setup: Setup) -> Self {
+        Self::within(Limits::default(), setup)
+    }
+
+    pub fn within(limits: Limits, setup: Setup) -> Self {
         let (adapter, address) = (setup.admit(), Address::new("127.0.0.1", 0, false).unwrap());
-        let server = Server::bind(&address, adapter.clone(), Limits::default()).unwrap();
+        let server = Server::bind(&address, adapter.clone(), limits).unwrap();
         Self {
             setup,
             adapter,
@@ -118,19 +122,24 @@ impl Web {
     }
 }
 
-/// Reads a stream up to its call id, which says that the call has made its claim.
-pub fn call_id(socket: &mut TcpStream) -> String {
+/// Reads a stream until `marker` has come, which must be before its end.
+pub fn read_past(socket: &mut TcpStream, marker: &str) {
     let mut seen = Vec::new();
-    while !seen.ends_with(b"event: task_id\ndata: ") {
+    while !seen.ends_with(marker.as_bytes()) {
         assert!(
             !seen.ends_with(b"event: end"),
-            "no claim: {}",
+            "no {marker:?} in {}",
             String::from_utf8_lossy(&seen)
         );
         let mut byte = [0];
         socket.read_exact(&mut byte).unwrap();
         seen.extend(byte);
     }
+}
+
+/// Reads a stream up to its call id, which says that the call has made its claim.
+pub fn call_id(socket: &mut TcpStream) -> String {
+    read_past(socket, "event: task_id\ndata: ");
     let mut id = [0; 32];
     socket.read_exact(&mut id).unwrap();
     String::from_utf8(id.into()).unwrap()

@@ -186,7 +186,7 @@ fn a_body_that_follows_hash_order_is_inconclusive() {
     let outcome = Explorer::new().run(|| {
         let cell = AtomicUsize::new(0);
         for number in (0..16).collect::<HashSet<usize>>() {
-            if number.is_multiple_of(2) {
+            if number % 2 == 0 {
                 cell.store(number, SeqCst)
             } else {
                 _ = cell.load(SeqCst)

@@ -22,7 +22,7 @@ use tempfile::TempDir;
 
 const CLIENTS: usize = 8;
 const TARGET_RATE: f64 = 600.0;
-const RATE_EPISODES: u64 = 2_000;
+const RATE_EPISODES: u64 = 1_200;
 /// The memory run is ten rounds of this, and stops early rather than pass [`MEMORY_TIME`].
 const ROUND_EPISODES: u64 = 10_000;
 const MEMORY_TIME: Duration = Duration::from_secs(90);
@@ -156,7 +156,7 @@ fn scale() {
         );
         let served = Served::new(&pack(folder.path(), &[]).unwrap().package, output.path());
         Real.sync_filesystem(output.path()).unwrap();
-        let episodes = (10_000 / files).max(2);
+        let episodes = (2_000 / files).max(1);
         let (seconds, cpu) = cpu_seconds(|| served.score(&answer, episodes, 1));
         let [seconds, cpu] = [seconds, cpu].map(|total| total / episodes as f64);
         row(&[

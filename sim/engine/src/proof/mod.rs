@@ -47,6 +47,10 @@ pub(crate) struct Prover {
     pub orders: u64,
     /// Why a complete search would still not be a proof.
     pub doubt: Option<String>,
+    /// Hashes of orders that sampling has seen, in ascending order, and how many of them this search has met.
+    pub marked: Vec<u64>,
+    pub recaptured: u64,
+    drew_entropy: bool,
     conditions: Conditions,
     path: Path,
     history: History,
@@ -60,6 +64,9 @@ impl Prover {
             runs: 0,
             orders: 0,
             doubt: None,
+            marked: Vec::new(),
+            recaptured: 0,
+            drew_entropy: false,
             conditions,
             path: Path::new(max_steps),
             history: History::default(),
@@ -78,16 +85,15 @@ impl Prover {
     }
 
     /// Runs the next schedule, and at the end checks determinism with what `budget` leaves.
-    /// Gives the hash of its order if that was a new one.
-    pub fn run_one(&mut self, runner: &mut Runner, budget: u64) -> Result<Option<u64>, Stop> {
+    pub fn run_one(&mut self, runner: &mut Runner, budget: u64) -> Result<(), Stop> {
         self.run(runner)?;
         match self.path.difference(runner.world()) {
             // These steps were never run in this order, so the body may well be deterministic.
             Some((step, ..)) if self.path.is_untried(step) => {
-                return Ok(self.give_up(format!(
+                return self.give_up(format!(
                     "step {} changed when steps that do not conflict were reordered, so tasks share state that the engine cannot see, or the body is not deterministic",
                     step + 1
-                )));
+                ));
             }
             Some((step, before, now)) => {
                 return Err(Stop::Inconclusive(describe_difference(step, before, now)));
@@ -99,14 +105,12 @@ impl Prover {
         match self.path.interruption.take() {
             Some(Interruption::NewSpinLoop) => {
                 self.path.start_over();
-                self.orders = 0;
-                return Ok(None);
+                (self.orders, self.recaptured) = (0, 0);
+                return Ok(());
             }
-            Some(Interruption::Endless(reason)) => return Ok(self.give_up(reason)),
+            Some(Interruption::Endless(reason)) => return self.give_up(reason),
             _ if too_large => {
-                return Ok(
-                    self.give_up("a schedule has too many steps and tasks to analyse".into())
-                );
+                return self.give_up("a schedule has too many steps and tasks to analyse".into());
             }
             _ => {}
         }
@@ -116,6 +120,9 @@ impl Prover {
             .is_none()
             .then(|| world.order_hash());
         self.orders += u64::from(order.is_some());
+        self.recaptured +=
+            u64::from(order.is_some_and(|order| self.marked.binary_search(&order).is_ok()));
+        self.drew_entropy |= world.drew_entropy;
         self.path.fingerprints.catch_up(world);
         self.history.analyse(world, &self.path);
         for &(earlier, later) in &self.history.races {
@@ -130,7 +137,7 @@ impl Prover {
             );
         }
         if self.reverser.overwhelmed {
-            return Ok(self.give_up("too many readers of one lock wait for one another".into()));
+            return self.give_up("too many readers of one lock wait for one another".into());
         }
         if self.doubt.is_none() {
             self.doubt = self
@@ -144,8 +151,19 @@ impl Prover {
         if !self.path.backtrack() {
             self.check_determinism(runner, budget)?;
             self.progress = Progress::Complete;
+            self.doubt = self.doubt.take().or_else(|| self.missed_orders());
         }
-        Ok(order)
+        Ok(())
+    }
+
+    /// Sampling may rightly see more than a proof does only in longer waits and other draws of entropy.
+    fn missed_orders(&self) -> Option<String> {
+        let comparable = !self.drew_entropy && !self.path.spins.knows_a_wait();
+        (comparable && self.recaptured < self.marked.len() as u64).then(|| {
+            "sampling met orders that the exhaustive search did not, so tasks share state that the engine cannot see; \
+             if that is who drops a std `Arc` last, use `racelaw::sync::Arc`"
+                .into()
+        })
     }
 
     fn check_determinism(&mut self, runner: &mut Runner, budget: u64) -> Result<(), Stop> {
@@ -162,9 +180,9 @@ impl Prover {
         runner.setup.report_progress(1);
     }
 
-    fn give_up(&mut self, reason: String) -> Option<u64> {
+    fn give_up(&mut self, reason: String) -> Result<(), Stop> {
         self.progress = Progress::Impossible(reason);
-        None
+        Ok(())
     }
 
     fn run(&mut self, runner: &mut Runner) -> Result<(), Stop> {

@@ -67,6 +67,10 @@ impl Spins {
         self.in_vain = false;
     }
 
+    pub fn knows_a_wait(&self) -> bool {
+        !self.heads.is_empty()
+    }
+
     #[inline(always)]
     pub fn is_held(&self, task: TaskId) -> bool {
         self.spinners

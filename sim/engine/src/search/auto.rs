@@ -21,17 +21,14 @@ impl Search {
             self.sample((self.budget / PARTS).min(16 * FIRST_SAMPLES))?;
         }
 
-        let marked = self.samples.sketch.hashes();
         let (capacity, trial) = (
             self.budget - self.samples.runs,
             (self.budget / PARTS).max(FIRST_SAMPLES),
         );
-        let mut recaptured = 0;
-        self.prove(move |prover: &Prover, order| {
-            recaptured +=
-                u64::from(order.is_some_and(|order| marked.binary_search(&order).is_ok()));
+        self.prove(move |prover: &Prover| {
+            let (marked, recaptured) = (prover.marked.len() as u64, prover.recaptured);
             // The estimate leans towards going on, since the marked orders are not evenly spread.
-            let expected = prover.orders.saturating_mul(marked.len() as u64) / (2 * recaptured + 2);
+            let expected = prover.orders.saturating_mul(marked) / (2 * recaptured + 2);
             (prover.runs < trial || expected <= capacity)
                 && prover.runs + prover.known_to_remain() <= capacity
                 && prover.work() <= capacity.saturating_mul(WORK_PER_SCHEDULE)

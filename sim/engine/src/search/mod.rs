@@ -64,7 +64,7 @@ impl Search {
         };
         let result = match strategy {
             Strategy::Auto => search.auto(),
-            Strategy::Exhaustive => search.prove(|_, _| true),
+            Strategy::Exhaustive => search.prove(|_| true),
             _ => search.sample(budget),
         };
         search.conclude(strategy, result)
@@ -81,21 +81,19 @@ impl Search {
             .take(&self.setup, range, self.jobs, &mut self.tallies)
     }
 
-    /// Searches exhaustively for as long as `go_on` allows. It is told of the last new order.
-    fn prove(
-        &mut self,
-        mut go_on: impl FnMut(&Prover, Option<u64>) -> bool + Send + 'static,
-    ) -> Result<(), Stop> {
+    /// Searches exhaustively for as long as `go_on` allows.
+    fn prove(&mut self, go_on: impl Fn(&Prover) -> bool + Send + 'static) -> Result<(), Stop> {
         let new = || Box::new(Prover::new(self.setup.conditions, self.setup.max_steps));
         let mut prover = self.prover.take().unwrap_or_else(new);
+        prover.marked = self.samples.sketch.hashes();
         let budget = self.budget - self.samples.runs;
         let finished = supervise(&self.setup, move |runner| {
-            let mut result = Ok(None);
-            while let Ok(order) = result
+            let mut result = Ok(());
+            while result.is_ok()
                 && prover.progress == Progress::Unfinished
                 && prover.runs < budget
                 && !runner.setup.should_stop()
-                && go_on(&prover, order)
+                && go_on(&prover)
             {
                 result = prover.run_one(runner, budget);
             }
@@ -106,7 +104,7 @@ impl Search {
                 self.proof_runs = prover.runs;
                 self.prover = Some(prover);
                 self.tallies.absorb(tallies);
-                result.map(drop)
+                result
             }
             Err(stuck) => {
                 self.proof_runs = stuck.label;

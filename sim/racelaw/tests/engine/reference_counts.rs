@@ -110,3 +110,21 @@ fn the_rest_of_std_s_api_behaves_alike_inside_and_outside() {
     body();
     racelaw::check(body);
 }
+
+#[test]
+fn a_proof_that_misses_an_order_which_sampling_met_is_no_proof() {
+    let outcome = racelaw::Explorer::new().schedules(1000).run(|| {
+        let (sender, _receiver) = racelaw::sync::mpsc::channel::<()>();
+        let sender = std::sync::Arc::new(sender);
+        let shared = sender.clone();
+        let other = thread::spawn(move || drop(shared));
+        thread::yield_now();
+        drop(sender);
+        other.join().unwrap();
+    });
+    assert_verdict(&outcome, Verdict::Sampled);
+    assert!(
+        outcome.reason().unwrap().contains("sampling met orders"),
+        "{outcome}"
+    );
+}

@@ -20,10 +20,9 @@ pub(super) type Holding = (ObjectId, usize);
 
 /// Brings a task's list of held locks up to date with one of its steps.
 pub(super) fn track_locks(held: &mut Vec<Holding>, step: usize, event: &Event) {
-    match event.op.kind {
-        OpKind::Park | OpKind::Unpark | OpKind::Abort | OpKind::Yield => {}
-        _ if event.after > event.before => held.push((event.op.object, step)),
-        _ if event.after < event.before => {
+    match event.lock_change() {
+        1.. => held.push((event.op.object, step)),
+        ..=-1 => {
             if let Some(index) = held.iter().rposition(|&(lock, _)| lock == event.op.object) {
                 held.remove(index);
             }

@@ -153,9 +153,7 @@ impl Reverser {
                 .iter()
                 .filter(|&&step| race.is_within(step, &self.clock))
                 .map(|&step| race.event(step));
-            let readers: i64 = kept
-                .map(|event| i64::from(event.after) - i64::from(event.before))
-                .sum();
+            let readers: i64 = kept.map(Event::lock_change).sum();
             if readers + i64::from(race.event(race.earlier).before) == 0
                 && !race.is_within(race.earlier, &self.clock)
             {

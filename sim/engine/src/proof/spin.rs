@@ -8,7 +8,7 @@
 //! Invariant: whether a task is held depends on its own history alone, so
 //! equivalent orders agree on it.
 
-use crate::op::{Op, OpKind, TaskId};
+use crate::op::{Op, TaskId};
 use crate::world::{Event, World};
 
 /// The most steps that one round of a wait may have.
@@ -166,12 +166,7 @@ impl Spins {
             .iter()
             .map(|event| {
                 let before = locks;
-                if !matches!(
-                    event.op.kind,
-                    OpKind::Park | OpKind::Unpark | OpKind::Abort | OpKind::Yield
-                ) {
-                    locks += i64::from(event.after) - i64::from(event.before);
-                }
+                locks += event.lock_change();
                 (before, world.op_key(&event.op))
             });
         let head = round

@@ -20,6 +20,9 @@ pub(crate) trait Policy {
     /// An enabled task, if there is one.
     fn pick(&mut self, world: &mut World, rng: &mut Rng) -> Option<TaskId>;
 
+    /// Hears that `task` takes the next step without this policy being asked.
+    fn overruled(&mut self, _world: &World, _task: TaskId) {}
+
     /// Decides a choice. `None` leaves it to chance.
     fn choose(&mut self, _world: &World, _ways: u32) -> Option<u32> {
         None

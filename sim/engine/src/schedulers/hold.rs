@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::profile::{Window, window_key};
-use super::{Policy, Profile, entry};
+use super::{Policy, Profile, Witness, entry};
 use crate::op::{OpKind, TaskId};
 use crate::rng::Rng;
 use crate::world::World;
@@ -71,11 +71,18 @@ impl Window {
 
 impl Hold {
     /// Holds the most promising window of those held least, and counts that in the profile.
-    pub fn next_in_turn(profile: &mut Rc<Profile>, rng: &mut Rng) -> Option<Self> {
+    /// A window that is seldom reached comes with a way there.
+    pub fn next_in_turn(
+        profile: &mut Rc<Profile>,
+        rng: &mut Rng,
+    ) -> Option<(Self, Option<Witness>)> {
         let rank = |&number: &usize| profile.windows[number].promise();
         let window = (0..profile.windows.len()).rev().min_by_key(rank)?;
-        let chosen = &mut Rc::make_mut(profile).windows[window];
-        chosen.times_held += 1;
+        Rc::make_mut(profile).windows[window].times_held += 1;
+        let chosen = &profile.windows[window];
+        if let Some(way) = profile.way_to(window).filter(|_| chosen.times_held == 1) {
+            return Some((Self::at_end_of(&way, profile), Some(way)));
+        }
         let trap = match chosen.times_held {
             1 => Trap {
                 window,
@@ -87,9 +94,17 @@ impl Hold {
                 only: chosen.some_task(rng),
                 passage: Passage::Last,
             },
-            _ => return Self::at_random(profile, rng),
+            _ => return Some((Self::at_random(profile, rng)?, None)),
         };
-        Some(Self::new(profile, [Some(trap), None], None))
+        Some((Self::new(profile, [Some(trap), None], None), None))
+    }
+
+    /// Holds the task that `way` leaves at its window.
+    fn at_end_of(way: &Witness, profile: &Rc<Profile>) -> Self {
+        Self {
+            held: VecDeque::from([way.task]),
+            ..Self::new(profile, [None; 2], None)
+        }
     }
 
     /// Holds one or two windows, drawn at random.
@@ -153,6 +168,7 @@ impl Hold {
             *entry(&mut self.runners, task, Runner::default) = Runner {
                 priority: rng.next() as u32,
                 countdown,
+                held: self.held.contains(&task),
                 ..Runner::default()
             };
         }
@@ -176,7 +192,9 @@ impl Hold {
             }
         }
         if runner.held {
-            self.held.push_back(task);
+            if !self.held.contains(&task) {
+                self.held.push_back(task);
+            }
             return false;
         }
         if op.kind == OpKind::Yield {

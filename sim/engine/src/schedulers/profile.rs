@@ -4,8 +4,9 @@
 //! and never changes what a schedule means.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::Dice;
+use super::{Dice, Witness};
 use crate::op::{Access, ObjectId, Op, OpKind, TaskId, position};
 use crate::rng::{Rng, mix};
 use crate::world::World;
@@ -31,7 +32,7 @@ impl KeySet {
     }
 }
 
-/// Some contended operations, and the most of them that each task was seen to take.
+/// Some contended operations, and how many of them each task was last seen to take.
 #[derive(Clone, Default)]
 pub(super) struct Group {
     pub keys: KeySet,
@@ -47,6 +48,9 @@ pub(super) struct Window {
     /// Whether the task had taken a contended step before, so that it may be halfway through something.
     pub midway: bool,
     pub times_held: u32,
+    /// How many of the schedules learned from reached it, and the latest that did.
+    reached_in: u32,
+    witness: Option<Witness>,
 }
 
 #[derive(Clone, Default)]
@@ -61,6 +65,7 @@ pub(crate) struct Profile {
     pub most_tasks: usize,
     /// The length of the first schedule. Later ones may be long because they starve a task.
     usual_length: u32,
+    schedules: u32,
     fault_points: u32,
     stall_points: u32,
 }
@@ -86,11 +91,6 @@ pub(super) fn window_key(previous: &mut u64, op: &Op, key: u64) -> u64 {
     window
 }
 
-fn raise(counts: &mut BTreeMap<u64, u32>, lineage: u64, count: u32) {
-    let most = counts.entry(lineage).or_default();
-    *most = count.max(*most);
-}
-
 impl Profile {
     /// Whether a switch just before this operation can matter.
     #[inline(always)]
@@ -105,6 +105,34 @@ impl Profile {
     pub(super) fn lets_pass(&self, world: &World) -> bool {
         let op = &world[world.current].op;
         !self.matters(op, world.op_key(op)) && world.is_enabled(world.current)
+    }
+
+    /// A way to a window, if at most half of the schedules reach it by themselves.
+    pub(super) fn way_to(&self, window: usize) -> Option<Witness> {
+        let window = self.windows.get(window)?;
+        window
+            .witness
+            .clone()
+            .filter(|_| 2 * window.reached_in <= self.schedules)
+    }
+
+    /// A way to some window that is seldom reached.
+    pub fn rare_way(&self, rng: &mut Rng) -> Option<Witness> {
+        let rare = (0..self.windows.len())
+            .filter(|&window| 2 * self.windows[window].reached_in <= self.schedules);
+        self.way_to(rare.clone().nth(rng.below(rare.count()))?)
+    }
+
+    /// Whether some window has yet to be held.
+    pub fn has_fresh_window(&self) -> bool {
+        self.windows
+            .iter()
+            .any(|window| window.times_held == 0 && window.midway)
+    }
+
+    /// Whether no schedule learned from took this operation.
+    pub(super) fn is_new(&self, key: u64) -> bool {
+        !self.seen.contains(key)
     }
 
     /// Chances that spread a schedule's faults over the whole of it.
@@ -132,11 +160,18 @@ impl Profile {
         let events = &world.log.events;
         let uses = uses_of_objects(world);
         let mut previous = vec![0; world.tasks.len()];
+        let mut ends = vec![0; world.tasks.len()];
         let mut totals = vec![0; world.tasks.len()];
         let mut in_groups = BTreeMap::<(u64, TaskId), u32>::new();
         let mut in_windows = BTreeMap::<(usize, TaskId), u32>::new();
-        for event in events {
+        let steps: Arc<[_]> = events
+            .iter()
+            .map(|event| (event.task, event.value))
+            .collect();
+        self.schedules += 1;
+        for (step, event) in events.iter().enumerate() {
             let (op, task) = (&event.op, event.task);
+            let entered = std::mem::replace(&mut ends[task.index()], step + 1);
             let key = world.op_key(op);
             let window = window_key(&mut previous[task.index()], op, key);
             self.seen.insert(key);
@@ -154,26 +189,46 @@ impl Profile {
                     counts: BTreeMap::new(),
                     midway: false,
                     times_held: 0,
+                    reached_in: 0,
+                    witness: None,
                 });
                 self.windows.len() - 1
             });
-            self.windows[number].midway |= totals[task.index()] > 0;
+            let window = &mut self.windows[number];
+            window.midway |= totals[task.index()] > 0;
+            if !window
+                .witness
+                .as_ref()
+                .is_some_and(|witness| Arc::ptr_eq(&witness.steps, &steps))
+            {
+                window.reached_in += 1;
+                window.witness = Some(Witness {
+                    steps: steps.clone(),
+                    length: entered,
+                    task,
+                    entropy: world.conditions.entropy,
+                });
+            }
             totals[task.index()] += 1;
             *in_groups.entry((origin, task)).or_default() += 1;
             *in_windows.entry((number, task)).or_default() += 1;
         }
         for (task, &total) in world.tasks.iter().zip(&totals) {
-            raise(&mut self.contended.counts, task.lineage, total);
+            self.contended.counts.insert(task.lineage, total);
         }
         for ((origin, task), count) in in_groups {
-            raise(
-                &mut self.groups.entry(origin).or_default().counts,
-                world[task].lineage,
-                count,
-            );
+            self.groups
+                .entry(origin)
+                .or_default()
+                .counts
+                .insert(world[task].lineage, count);
         }
         for ((number, task), count) in in_windows {
-            raise(&mut self.windows[number].counts, world[task].lineage, count);
+            let most = self.windows[number]
+                .counts
+                .entry(world[task].lineage)
+                .or_default();
+            *most = count.max(*most);
         }
         let points = |kind| events.iter().filter(|event| event.op.kind == kind).count() as u32;
         self.fault_points = self.fault_points.max(points(OpKind::Fault));

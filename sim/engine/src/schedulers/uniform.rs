@@ -4,7 +4,8 @@
 
 use std::rc::Rc;
 
-use super::{Policy, Profile, entry};
+use super::profile::Group;
+use super::{Policy, Profile};
 use crate::op::{OpKind, TaskId};
 use crate::rng::Rng;
 use crate::world::World;
@@ -13,7 +14,7 @@ pub(crate) struct Uniform {
     profile: Rc<Profile>,
     /// Where the objects that count were made. `None` counts all contended objects.
     origin: Option<u64>,
-    steps_left: Vec<Option<u32>>,
+    steps_left: Vec<u32>,
     enabled: Vec<TaskId>,
 }
 
@@ -22,7 +23,7 @@ impl Uniform {
         let origin = profile
             .groups
             .keys()
-            .nth(rng.below(2 * profile.groups.len()))
+            .nth(rng.below(3 * profile.groups.len()))
             .copied();
         Self {
             profile: profile.clone(),
@@ -31,6 +32,29 @@ impl Uniform {
             enabled: Vec::new(),
         }
     }
+
+    fn group(&self) -> &Group {
+        self.origin.map_or(&self.profile.contended, |origin| {
+            &self.profile.groups[&origin]
+        })
+    }
+
+    /// Whether a task's next step is one of those whose interleavings are to be equally likely.
+    fn counts(&self, world: &World, task: TaskId) -> bool {
+        let op = &world[task].op;
+        let key = world.op_key(op);
+        self.group().keys.contains(key)
+            || op.kind == OpKind::Yield
+            || self.profile.is_new(key) && !op.kind.is_glue()
+    }
+
+    fn steps_left(&mut self, world: &World, task: TaskId) -> &mut u32 {
+        for task in &world.tasks[self.steps_left.len()..] {
+            self.steps_left
+                .push(self.group().counts.get(&task.lineage).copied().unwrap_or(0));
+        }
+        &mut self.steps_left[task.index()]
+    }
 }
 
 impl Policy for Uniform {
@@ -38,37 +62,31 @@ impl Policy for Uniform {
         if self.profile.lets_pass(world) {
             return Some(world.current);
         }
-        let group = self.origin.map_or(&self.profile.contended, |origin| {
-            &self.profile.groups[&origin]
-        });
-        let counts = |task: TaskId| {
-            let op = &world[task].op;
-            group.keys.contains(world.op_key(op)) || op.kind == OpKind::Yield
-        };
         world.list_enabled(&mut self.enabled);
-        let others = self.enabled.iter().copied().filter(|&task| !counts(task));
+        let others = self
+            .enabled
+            .iter()
+            .copied()
+            .filter(|&task| !self.counts(world, task));
         if let Some(task) = others.clone().nth(rng.below(others.count())) {
             return Some(task);
         }
-        let mut weight = |task: TaskId| {
-            let expected = || group.counts.get(&world[task].lineage).copied().unwrap_or(0);
-            (*entry(&mut self.steps_left, task, || None).get_or_insert_with(expected)).max(1)
-                as usize
-        };
-        let mut draw = rng.below(self.enabled.iter().map(|&task| weight(task)).sum());
-        let chosen =
-            self.enabled
-                .iter()
-                .copied()
-                .find(|&task| match draw.checked_sub(weight(task)) {
-                    Some(rest) => {
-                        draw = rest;
-                        false
-                    }
-                    None => true,
-                })?;
-        let left = &mut self.steps_left[chosen.index()];
-        *left = left.map(|steps| steps.saturating_sub(1));
+        self.steps_left(world, world.current);
+        let weight = |task: &TaskId| self.steps_left[task.index()].max(1) as usize;
+        let draw = rng.below(self.enabled.iter().map(weight).sum());
+        let mut total = 0;
+        let chosen = *self.enabled.iter().find(|task| {
+            total += weight(task);
+            total > draw
+        })?;
+        self.overruled(world, chosen);
         Some(chosen)
+    }
+
+    fn overruled(&mut self, world: &World, task: TaskId) {
+        if self.counts(world, task) {
+            let left = self.steps_left(world, task);
+            *left = left.saturating_sub(1);
+        }
     }
 }

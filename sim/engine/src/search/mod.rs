@@ -4,6 +4,7 @@
 //! never on the number of jobs or on timing.
 
 mod auto;
+mod portfolio;
 mod sampling;
 mod sketch;
 

@@ -9,12 +9,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Stop;
+use super::portfolio::Run;
 use super::sketch::Sketch;
 use crate::Strategy;
 use crate::explain::first_difference;
 use crate::rng::Rng;
 use crate::run::{Ending, Job, Runner, Setup, Stuck, supervise_all};
-use crate::schedulers::{Exact, Fair, Hold, Pct, Policy, Pos, Profile, Uniform, Walk};
+use crate::schedulers::{Exact, Profile, Walk};
 use crate::tally::Tallies;
 use crate::world::{Conditions, Detail, Event};
 
@@ -185,7 +186,7 @@ impl Plan {
         let learning =
             number < BATCH && !crowded && (self.strategy != Strategy::Random || number < 4);
         let logged = learning || (number + 1) % REPEAT_EVERY == self.repeat_at;
-        let mut run = Run {
+        let run = Run {
             conditions: Conditions {
                 entropy: rng.next() as u32,
                 ..runner.setup.conditions
@@ -196,35 +197,13 @@ impl Plan {
                 Detail::Choices
             },
             runner,
+            rng,
         };
-        let strategy = if number == 0 {
-            Strategy::Random
-        } else {
-            self.strategy
-        };
-        let hold = match strategy {
-            Strategy::Auto if learning && !number.is_multiple_of(4) => {
-                Hold::next_in_turn(profile, &mut rng)
-            }
-            Strategy::Auto if !learning && !crowded && number % 2 == 1 => {
-                Hold::at_random(profile, &mut rng)
-            }
-            _ => None,
-        };
-        let strategy = match strategy {
-            Strategy::Auto if crowded => Strategy::Random,
-            Strategy::Auto => {
-                PORTFOLIO[(number / if learning { 4 } else { 2 }) as usize % PORTFOLIO.len()]
-            }
-            named => named,
-        };
-        let ending = match (hold, strategy) {
-            (Some(hold), _) => run.under(hold, profile, rng),
-            (_, Strategy::Uniform) => run.under(Uniform::new(profile, &mut rng), profile, rng),
-            (_, Strategy::Pct) => run.under(Pct::new(profile, &mut rng), profile, rng),
-            (_, Strategy::Pos) => run.under(Pos::new(profile), profile, rng),
-            _ if number == 0 => run.under(Walk::FINE, profile, rng),
-            _ => run.under(Walk::new(&mut rng), profile, rng),
+        let ending = match self.strategy {
+            _ if number == 0 => run.under(Walk::LEVEL, profile),
+            Strategy::Auto if crowded => run.named(Strategy::Random, profile),
+            Strategy::Auto => run.portfolio(profile, number, learning),
+            named => run.named(named, profile),
         };
         if !matches!(ending, Ending::Finished) {
             return Err(Stop::at(ending, runner));
@@ -236,35 +215,10 @@ impl Plan {
     }
 }
 
-/// What the default strategy runs, in turn, when it is not holding a window.
-const PORTFOLIO: [Strategy; 5] = [
-    Strategy::Random,
-    Strategy::Uniform,
-    Strategy::Pos,
-    Strategy::Uniform,
-    Strategy::Pct,
-];
-
 /// Whether this schedule is one of those that a body with many tasks leaves to the random walk.
 fn is_crowded(profile: &Profile, number: u64) -> bool {
     let rarity = (profile.most_tasks / MANY_TASKS) as u64;
     rarity > 0 && !(number / 10).is_multiple_of(rarity + 1)
-}
-
-struct Run<'a> {
-    runner: &'a mut Runner,
-    conditions: Conditions,
-    detail: Detail,
-}
-
-impl Run<'_> {
-    fn under(&mut self, policy: impl Policy + 'static, profile: &Profile, rng: Rng) -> Ending {
-        self.runner.run(
-            &mut Fair::new(policy, profile.dice(rng, self.runner.setup.max_steps)),
-            self.conditions,
-            self.detail,
-        )
-    }
 }
 
 /// Runs the last schedule again, and compares its steps.

@@ -55,6 +55,16 @@ pub(crate) struct Event {
     pub alone: bool,
 }
 
+impl Event {
+    /// Above zero if the step took a lock, and below if it gave one back.
+    pub fn lock_change(&self) -> i64 {
+        match self.op.kind {
+            OpKind::Park | OpKind::Unpark | OpKind::Abort | OpKind::Yield => 0,
+            _ => i64::from(self.after) - i64::from(self.before),
+        }
+    }
+}
+
 /// The record of a schedule.
 #[derive(Debug, Default)]
 pub(crate) struct Log {

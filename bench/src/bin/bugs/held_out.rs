@@ -1,236 +1,241 @@
-//! Programs that no strategy is tuned on.
+//! Programs that no strategy is tuned on: the shapes of SCTBench, and deadlocks.
 //!
 //! Invariant: one that has guided a change to a scheduler moves to the tuning set.
 
 use bench::programs::Program;
 
 use super::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use super::sync::{Condvar, Mutex, RwLock};
+use super::sync::{Condvar, Mutex};
 use super::together;
 
 pub const ALL: &[Program] = &[
-    ("sequence lock with two writers, 4 tasks", sequence_lock),
-    ("revival of a dying cache entry, 5 tasks", revived_entry),
-    ("stale fill after an invalidation, 6 tasks", stale_fill),
-    ("ring buffer with two producers, 3 tasks", unfilled_slot),
-    ("`if` for `while` in a pool, 7 tasks", stolen_wake_up),
+    ("a mask widened before its table, 9 tasks", early_mask),
+    ("a session between two shards, 10 tasks", moved_session),
     (
-        "a read lock traded for a write lock, 12 tasks",
-        oversold_seat,
+        "a lock stripe chosen before a resize, 6 tasks",
+        stale_stripe,
     ),
+    ("a token that slips past its monitor, 5 tasks", missed_token),
+    ("a timer armed after unloading, 4 tasks", rearmed_timer),
+    ("a drain under the settings lock, 5 tasks", nested_monitor),
     (
-        "Peterson's lock with two stores swapped, 2 tasks",
-        swapped_peterson,
+        "a barrier reset after it opens, 3 tasks",
+        late_barrier_reset,
     ),
-    (
-        "a checkpoint late in a long log, 3 tasks",
-        lost_by_checkpoint,
-    ),
-    ("a cycle of three locks among 24 tasks", three_lock_cycle),
-    ("idle shutdown of a crawler, 4 tasks", early_quiescence),
+    ("two permits and one wake-up, 30 tasks", swallowed_release),
 ];
 
-fn zeros<const N: usize>() -> [AtomicUsize; N] {
-    [0; N].map(AtomicUsize::new)
+/// Work that has no part in the bug, one step at a time.
+pub fn work(counter: &AtomicUsize, steps: usize) {
+    (0..steps).for_each(|_| _ = counter.fetch_add(1, SeqCst));
 }
 
-/// Nothing keeps the writers apart, so two of them at once make the sequence even.
-fn sequence_lock() {
-    together(4, zeros(), |[sequence, seconds, nanos], task| {
-        for tick in 1..=2 {
-            if task < 2 {
-                sequence.fetch_add(1, SeqCst);
-                seconds.store(tick, SeqCst);
-                nanos.store(tick, SeqCst);
-                sequence.fetch_add(1, SeqCst);
-            } else {
-                let before = sequence.load(SeqCst);
-                let time = (seconds.load(SeqCst), nanos.load(SeqCst));
-                let stable = before.is_multiple_of(2) && sequence.load(SeqCst) == before;
-                assert!(!stable || time.0 == time.1, "bug: a torn time was read");
-            }
-        }
-    });
-}
-
-/// The last user drops the count before it takes the table's lock, and does not look again.
-fn revived_entry() {
-    let cache = (
-        Mutex::new(true),
-        AtomicUsize::new(1),
-        AtomicBool::new(false),
-        Mutex::new(0),
-    );
-    together(5, cache, |(listed, users, freed, requests), task| {
-        (0..2 * task).for_each(|_| *requests.lock().unwrap() += 1);
-        if task != 2 {
-            let listed = listed.lock().unwrap();
-            if !*listed {
-                return;
-            }
-            users.fetch_add(1, SeqCst);
-            drop(listed);
-            assert!(
-                !freed.load(SeqCst),
-                "bug: an entry was used after it was freed"
-            );
-        }
-        if users.fetch_sub(1, SeqCst) == 1 {
-            *listed.lock().unwrap() = false;
-            freed.store(true, SeqCst);
-        }
-    });
-}
-
-/// A reader fills the cache with a row that it read before the last write.
-fn stale_fill() {
-    let store = together(
-        6,
-        (RwLock::new(0), Mutex::new(None)),
-        |(row, cached), task| {
-            if task == 0 {
-                for version in 1..=6 {
-                    *row.write().unwrap() = version;
-                    *cached.lock().unwrap() = None;
-                }
-            } else if cached.lock().unwrap().is_none() {
-                let read = *row.read().unwrap();
-                cached.lock().unwrap().get_or_insert(read);
-            }
-        },
-    );
-    let cached = *store.1.lock().unwrap();
-    assert!(
-        cached.is_none_or(|version| version == 6),
-        "bug: the cache stays stale"
-    );
-}
-
-/// Producers count their slots as published in the order they finish, not the order they claimed them.
-fn unfilled_slot() {
+/// Reorder: late in a bulk load, the table's new mask is stored before its new buckets.
+fn early_mask() {
+    let table = [31, 32, 0, 0].map(AtomicUsize::new);
     together(
-        3,
-        (zeros(), zeros::<8>()),
-        |([claimed, published], slots), task| {
-            let mut read = 0;
-            for _ in 0..4 {
-                if task < 2 {
-                    slots[claimed.fetch_add(1, SeqCst)].store(1, SeqCst);
-                    published.fetch_add(1, SeqCst);
-                } else if read < published.load(SeqCst) {
-                    assert!(slots[read].load(SeqCst) == 1, "bug: an empty slot was read");
-                    read += 1;
+        9,
+        table,
+        |[mask, buckets, entries, requests], task| match task {
+            0 => {
+                work(entries, 24);
+                mask.store(63, SeqCst);
+                buckets.store(64, SeqCst);
+                work(entries, 4);
+            }
+            1 | 2 => {
+                for hash in [7, 40, 19, 53] {
+                    work(requests, 3);
+                    let bucket = hash & mask.load(SeqCst);
+                    assert!(
+                        bucket < buckets.load(SeqCst),
+                        "bug: a lookup ran past the table"
+                    );
                 }
             }
+            _ => work(requests, task),
         },
     );
 }
 
-/// A woken waiter takes a connection without asking whether a newcomer got there first.
-fn stolen_wake_up() {
-    let pool = (Mutex::new(4), Condvar::new(), zeros::<7>());
-    together(7, pool, |(free, returned, queries), client| {
-        let mut left = free.lock().unwrap();
-        if *left == 0 {
-            left = returned.wait(left).unwrap();
-        }
-        *left -= 1;
-        let overdrawn = *left < 0;
-        drop(left);
-        assert!(!overdrawn, "bug: the pool lent more than it has");
-        queries[client].fetch_add(1, SeqCst);
-        *free.lock().unwrap() += 1;
-        returned.notify_one();
-    });
-}
-
-/// Buyers look under the read lock and book under the write lock. Only two want the same seat.
-fn oversold_seat() {
-    together(12, RwLock::new([false; 11]), |sold, buyer| {
-        (0..buyer / 2).for_each(|_| drop(sold.read().unwrap()));
-        let seat = if buyer == 11 { 1 } else { buyer };
-        if !sold.read().unwrap()[seat] {
-            let was_sold = std::mem::replace(&mut sold.write().unwrap()[seat], true);
-            assert!(!was_sold, "bug: a seat was sold twice");
-        }
-    });
-}
-
-/// The turn is given away before the wish to enter is shown. A task that may not enter gives up.
-fn swapped_peterson() {
-    together(2, (zeros::<2>(), zeros()), |(wants, [turn, inside]), me| {
-        let other = 1 - me;
-        for _ in 0..2 {
-            turn.store(other, SeqCst);
-            wants[me].store(1, SeqCst);
-            if wants[other].load(SeqCst) == 0 || turn.load(SeqCst) == me {
-                assert!(
-                    inside.fetch_add(1, SeqCst) == 0,
-                    "bug: both tasks are inside"
-                );
-                inside.fetch_sub(1, SeqCst);
+/// Two-stage: a session leaves its old shard in one lock section and enters the new in another.
+fn moved_session() {
+    let shards = [vec![0], vec![], vec![]].map(Mutex::new);
+    together(10, shards, |shards, task| {
+        let holds = |shard: usize, session| shards[shard].lock().unwrap().contains(&session);
+        match task {
+            0 => {
+                (10..16).for_each(|session| shards[2].lock().unwrap().push(session));
+                shards[0].lock().unwrap().retain(|&session| session != 0);
+                shards[1].lock().unwrap().push(0);
             }
-            wants[me].store(0, SeqCst);
+            7 => assert!(
+                holds(0, 0) || holds(1, 0),
+                "bug: a live session is in no shard"
+            ),
+            _ => {
+                shards[task % 3].lock().unwrap().push(task);
+                shards[task % 3]
+                    .lock()
+                    .unwrap()
+                    .retain(|&session| session != task);
+            }
         }
     });
 }
 
-/// Once the log is long, a checkpoint copies it and clears it in separate lock sections.
-fn lost_by_checkpoint() {
-    let database = together(3, [0, 0].map(Mutex::new), |[log, saved], task| {
-        if task < 2 {
-            return (0..30).for_each(|_| *log.lock().unwrap() += 1);
-        }
-        let records = *log.lock().unwrap();
-        if records >= 55 {
-            *saved.lock().unwrap() += records;
-            *log.lock().unwrap() = 0;
-        }
-    });
-    let kept: u32 = database
-        .iter()
-        .map(|records| *records.lock().unwrap())
-        .sum();
-    assert!(kept == 60, "bug: a checkpoint lost a record");
-}
-
-/// Most tasks update one table. Three join two tables, and no two of those deadlock alone.
-fn three_lock_cycle() {
-    together(24, [0; 6].map(Mutex::new), |tables, task| {
-        *tables[task % 6].lock().unwrap() += 1;
-        if task % 8 == 5 {
-            let outer = tables[task / 8].lock().unwrap();
-            *tables[(task / 8 + 1) % 3].lock().unwrap() += *outer;
-        }
-        *tables[(task + 3) % 6].lock().unwrap() += 1;
-    });
-}
-
-/// A worker takes a page, and only then counts itself busy. The monitor reads the queue twice to be safe.
-fn early_quiescence() {
-    let crawl = (
-        Mutex::new(vec![2]),
-        AtomicUsize::new(0),
-        AtomicBool::new(false),
+/// Wrong lock: a writer does not check its stripe again once it holds it, so one key can have two.
+fn stale_stripe() {
+    let map = (
+        AtomicUsize::new(2),
+        [(); 4].map(Mutex::new),
+        [0; 4].map(AtomicUsize::new),
     );
-    together(4, crawl, |(queue, busy, closed), task| {
-        let is_empty = || queue.lock().unwrap().is_empty();
-        if task == 3 {
-            return closed.store(is_empty() && busy.load(SeqCst) == 0 && is_empty(), SeqCst);
+    let map = together(6, map, |(in_use, stripes, counts), task| {
+        if task == 5 {
+            let _all = stripes.each_ref().map(|stripe| stripe.lock().unwrap());
+            return in_use.store(4, SeqCst);
         }
-        loop {
-            let Some(depth) = queue.lock().unwrap().pop() else {
-                return;
-            };
-            busy.fetch_add(1, SeqCst);
-            assert!(
-                !closed.load(SeqCst),
-                "bug: a page was fetched after the crawl closed"
-            );
-            if depth > 0 {
-                queue.lock().unwrap().extend([depth - 1; 2]);
-            }
-            busy.fetch_sub(1, SeqCst);
+        let key = [3, 0, 1, 2, 3][task];
+        for _ in 0..3 {
+            let _stripe = stripes[key % in_use.load(SeqCst)].lock().unwrap();
+            counts[key].store(counts[key].load(SeqCst) + 1, SeqCst);
         }
     });
+    assert!(map.2[3].load(SeqCst) == 6, "bug: a resize lost an update");
+}
+
+/// Token ring: some station always has the token, but it can wrap round behind the monitor's scan.
+fn missed_token() {
+    together(5, [0, 0, 1, 0].map(AtomicUsize::new), |tokens, station| {
+        if station == 4 {
+            let seen = tokens.iter().any(|held| held.load(SeqCst) > 0);
+            return assert!(seen, "bug: a live token was declared lost");
+        }
+        for _poll in 0..3 {
+            if tokens[station].load(SeqCst) > 0 {
+                tokens[(station + 1) % 4].fetch_add(1, SeqCst);
+                tokens[station].fetch_sub(1, SeqCst);
+            }
+        }
+    });
+}
+
+/// Driver shutdown: unloading cancels the timer without waiting for the poller that arms it.
+fn rearmed_timer() {
+    let device = (
+        AtomicBool::new(false),
+        AtomicBool::new(true),
+        [0; 2].map(AtomicUsize::new),
+    );
+    let device = together(
+        4,
+        device,
+        |(stopping, armed, [packets, flushed]), task| match task {
+            0 => {
+                for _poll in 0..5 {
+                    work(packets, 6);
+                    if stopping.load(SeqCst) {
+                        return;
+                    }
+                    armed.store(true, SeqCst);
+                }
+            }
+            1 => {
+                work(flushed, 20);
+                stopping.store(true, SeqCst);
+                work(flushed, 2);
+                armed.store(false, SeqCst);
+            }
+            _ => work(packets, 10),
+        },
+    );
+    assert!(!device.1.load(SeqCst), "bug: a timer outlived its driver");
+}
+
+/// A reload holds the settings while it waits for requests to end, and one late request reads them.
+fn nested_monitor() {
+    let server = (
+        Mutex::new(0),
+        Mutex::new(false),
+        Condvar::new(),
+        AtomicUsize::new(0),
+    );
+    together(
+        5,
+        server,
+        |(settings, serving, idle, bytes), task| match task {
+            0 => {
+                for request in 0..14 {
+                    *serving.lock().unwrap() = true;
+                    let length = if request == 12 {
+                        *settings.lock().unwrap()
+                    } else {
+                        0
+                    };
+                    bytes.fetch_add(length, SeqCst);
+                    *serving.lock().unwrap() = false;
+                    idle.notify_all();
+                }
+            }
+            1 => {
+                work(bytes, 5);
+                let mut settings = settings.lock().unwrap();
+                let _idle = idle
+                    .wait_while(serving.lock().unwrap(), |serving| *serving)
+                    .unwrap();
+                *settings += 1;
+            }
+            _ => work(bytes, 8),
+        },
+    );
+}
+
+/// The last to arrive opens the barrier and then clears the count, with any early arrival in it.
+fn late_barrier_reset() {
+    let barrier = (Mutex::new(0), Condvar::new(), [0; 2].map(AtomicUsize::new));
+    together(3, barrier, |(phase, opened, [arrived, cells]), task| {
+        for round in 0..3 {
+            work(cells, 1 + (task + round) % 3);
+            if arrived.fetch_add(1, SeqCst) == 2 {
+                *phase.lock().unwrap() += 1;
+                arrived.store(0, SeqCst);
+                opened.notify_all();
+            } else {
+                drop(
+                    opened
+                        .wait_while(phase.lock().unwrap(), |phase| *phase == round)
+                        .unwrap(),
+                );
+            }
+        }
+    });
+}
+
+/// A semaphore signals only when it leaves zero, so a release before the first waiter runs wakes nobody.
+fn swallowed_release() {
+    let semaphore = (Mutex::new(0), Condvar::new(), [0; 5].map(AtomicUsize::new));
+    together(
+        30,
+        semaphore,
+        |(permits, released, jobs), task| match task {
+            3 | 11 => {
+                let mut left = released
+                    .wait_while(permits.lock().unwrap(), |left| *left == 0)
+                    .unwrap();
+                *left -= 1;
+            }
+            20 => {
+                for _ in 0..2 {
+                    work(&jobs[0], 4);
+                    let mut left = permits.lock().unwrap();
+                    *left += 1;
+                    if *left == 1 {
+                        released.notify_one();
+                    }
+                }
+            }
+            _ => work(&jobs[task % 5], 1 + task % 4),
+        },
+    );
 }

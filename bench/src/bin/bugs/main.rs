@@ -15,6 +15,8 @@ mod on_racelaw {
     pub mod classic;
     pub mod haystacks;
     pub mod held_out;
+    pub mod held_out_systems;
+    pub mod protocols;
     pub mod structures;
     pub mod waiting;
 }
@@ -26,6 +28,8 @@ mod on_shuttle {
     pub mod classic;
     pub mod haystacks;
     pub mod held_out;
+    pub mod held_out_systems;
+    pub mod protocols;
     pub mod structures;
     pub mod waiting;
 }
@@ -37,8 +41,15 @@ macro_rules! tuning_set {
             $on::structures::ALL,
             $on::waiting::ALL,
             $on::haystacks::ALL,
+            $on::protocols::ALL,
         ]
         .concat()
+    };
+}
+
+macro_rules! held_out_set {
+    ($on:ident) => {
+        [$on::held_out::ALL, $on::held_out_systems::ALL].concat()
     };
 }
 
@@ -51,7 +62,7 @@ fn main() {
     );
     tables::compare(
         "The held-out set",
-        on_racelaw::held_out::ALL,
-        on_shuttle::held_out::ALL,
+        &held_out_set!(on_racelaw),
+        &held_out_set!(on_shuttle),
     );
 }

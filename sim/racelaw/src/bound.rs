@@ -47,7 +47,8 @@ impl<T> Bound<T> {
     #[inline]
     #[track_caller]
     pub fn get(&self) -> RefMut<'_, T> {
-        self.try_get()
-            .expect("a channel or task handle that was made in a simulation is used outside it")
+        self.try_get().expect(
+            "a channel, peer or task handle that was made in a simulation is used outside it",
+        )
     }
 }

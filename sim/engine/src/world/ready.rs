@@ -66,6 +66,16 @@ impl World {
     /// A task that can run, drawn at random.
     #[inline(always)]
     pub fn random_enabled(&mut self, rng: &mut Rng) -> Option<TaskId> {
+        // Two tasks that take turns are common, and need neither a draw nor a queue.
+        if let [first, second] = self.ready.entries[..]
+            && (first | second) & QUEUE == 0
+        {
+            let (first, second) = (TaskId(first), TaskId(second));
+            let open = self.guard_is_open(first);
+            if open != self.guard_is_open(second) {
+                return Some(if open { first } else { second });
+            }
+        }
         loop {
             let slot = rng.below(self.ready.entries.len());
             let entry = *self.ready.entries.get(slot)?;

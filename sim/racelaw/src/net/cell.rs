@@ -4,13 +4,14 @@
 //! the user's: it returns those to its caller.
 
 use std::panic::Location;
-use std::sync::{Mutex, PoisonError};
 
 use racelaw_engine::ops::{self, Identity, Noun, OpKind};
 
+use crate::bound::Bound;
+
 pub(super) struct Cell<T> {
     identity: Identity,
-    data: Mutex<T>,
+    data: Bound<T>,
 }
 
 impl<T> Cell<T> {
@@ -18,7 +19,7 @@ impl<T> Cell<T> {
     pub fn new(name: &'static str, data: T) -> Self {
         Self {
             identity: Identity::new(name),
-            data: Mutex::new(data),
+            data: Bound::new(data),
         }
     }
 
@@ -48,6 +49,6 @@ impl<T> Cell<T> {
             changes,
             Location::caller(),
         );
-        section(&mut self.data.lock().unwrap_or_else(PoisonError::into_inner))
+        section(&mut self.data.get())
     }
 }

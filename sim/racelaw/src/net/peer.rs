@@ -31,7 +31,8 @@ pub(super) struct Packet<Q, A> {
 
 struct Inbox<Q, A> {
     packets: VecDeque<Packet<Q, A>>,
-    acceptors: Vec<Waker>,
+    /// The first is kept apart, since there is seldom a second and a list would be allocated for each wait.
+    acceptors: (Option<Waker>, Vec<Waker>),
     /// The senders that have been cut off, and until when.
     partitions: Vec<(&'static str, Duration)>,
     restarts: u64,
@@ -53,7 +54,7 @@ impl<Q, A> Peer<Q, A> {
     pub fn new(name: &'static str) -> Self {
         let inbox = Inbox {
             packets: VecDeque::new(),
-            acceptors: Vec::new(),
+            acceptors: (None, Vec::new()),
             partitions: Vec::new(),
             restarts: 0,
             closed: false,
@@ -161,7 +162,7 @@ impl<Q, A> Peer<Q, A> {
         });
         crate::note(|| format!("{} closes", self.name()));
         drop(lost);
-        acceptors.into_iter().for_each(Waker::wake);
+        wake_all(acceptors);
     }
 
     #[track_caller]
@@ -176,7 +177,7 @@ impl<Q, A> Peer<Q, A> {
             inbox.packets.insert(place, packet);
             Ok(std::mem::take(&mut inbox.acceptors))
         });
-        queued.into_iter().flatten().for_each(Waker::wake);
+        queued.into_iter().for_each(wake_all);
     }
 
     #[track_caller]
@@ -184,6 +185,10 @@ impl<Q, A> Peer<Q, A> {
         let inbox = self.inbox();
         inbox.read(|inbox| inbox.restarts == restarts && !inbox.is_cut_off(sender))
     }
+}
+
+fn wake_all((first, others): (Option<Waker>, Vec<Waker>)) {
+    first.into_iter().chain(others).for_each(Waker::wake);
 }
 
 impl<Q, A> Inbox<Q, A> {
@@ -200,8 +205,15 @@ impl<Q, A> Inbox<Q, A> {
             Some(packet) => Next::Arrived(packet, self.restarts),
             None if self.closed => Next::Closed,
             None => {
-                if !self.acceptors.iter().any(|known| known.will_wake(acceptor)) {
-                    self.acceptors.push(acceptor.clone());
+                let (first, others) = &mut self.acceptors;
+                if first.is_none() {
+                    *first = Some(acceptor.clone());
+                } else if !first
+                    .iter()
+                    .chain(&*others)
+                    .any(|known| known.will_wake(acceptor))
+                {
+                    others.push(acceptor.clone());
                 }
                 Next::Wait(due)
             }

@@ -4,7 +4,6 @@ use std::any::Any;
 use std::panic::{self, PanicHookInfo};
 use std::sync::Once;
 
-use super::fiber::Handoff;
 use super::{Context, Ending, signals};
 use crate::outcome::Place;
 use crate::world::Panic;
@@ -40,7 +39,7 @@ pub(super) fn message_of(payload: &dyn Any) -> Option<&str> {
 
 fn lose_task() {
     if let Some(context) = Context::current() {
-        context.suspender.suspend_unwinding(Handoff::Lost);
+        context.leak_task();
     }
 }
 

@@ -7,6 +7,9 @@
 /// A name and a body.
 pub type Program = (&'static str, fn());
 
+/// A name, and a body that takes a size.
+pub type SizedProgram = (&'static str, fn(usize));
+
 /// The programs on racelaw's primitives.
 #[path = "."]
 pub mod on_racelaw {
@@ -14,6 +17,7 @@ pub mod on_racelaw {
 
     pub mod asynchronous;
     pub mod crew;
+    pub mod fresh;
     pub mod primitives;
     pub mod threaded;
 }
@@ -25,6 +29,7 @@ pub mod on_shuttle {
 
     pub mod asynchronous;
     pub mod crew;
+    pub mod fresh;
     pub mod primitives;
     pub mod threaded;
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use crate::rng::mix;
-use crate::run::Setup;
+use crate::run::{MOST_STACK, Setup};
 use crate::search::Search;
 use crate::world::Conditions;
 use crate::{Outcome, Replay, Token, explain};
@@ -74,7 +74,7 @@ impl Explorer {
             faults: 0,
             stalls: 0,
             max_steps: 1_000_000,
-            stack_size: 1 << 20,
+            stack_size: 2 << 20,
             seams_only: false,
             shrinks: true,
             watchdog: Duration::from_secs(10),
@@ -126,10 +126,10 @@ impl Explorer {
         Self { max_steps, ..self }
     }
 
-    /// The size of each task's stack, in bytes. The default is 1 MiB, of which only what is touched is resident.
+    /// The size of each task's stack, in bytes. The default is 2 MiB, as in std, of which only what is touched is resident.
     pub fn stack_size(self, stack_size: usize) -> Self {
         Self {
-            stack_size: stack_size.clamp(64 << 10, usize::MAX / 2),
+            stack_size: stack_size.clamp(64 << 10, MOST_STACK),
             ..self
         }
     }

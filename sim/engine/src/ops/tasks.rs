@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::time::deadline_after;
 use super::{OpKind, Site, TaskId};
 use crate::op::{NO_TOKEN, ObjectId, Op};
-use crate::run::Context;
+use crate::run::{Context, MOST_STACK};
 use crate::world::{Alarm, Noun, Status, World};
 
 /// A task of one schedule. In any other it names nothing.
@@ -52,17 +52,23 @@ pub fn task_noun(task: TaskRef) -> Noun {
     task.map_or(Noun::Object, Noun::Task)
 }
 
-/// Starts a task. An empty name means none.
+/// Starts a task. An empty name means none. Its stack is the search's usual one, or `stack_size` if that is more.
 ///
 /// # Panics
 /// Outside a simulation.
-pub fn spawn(name: Cow<'static, str>, body: Box<dyn FnOnce()>, site: Site) -> TaskRef {
+pub fn spawn(
+    name: Cow<'static, str>,
+    stack_size: usize,
+    body: Box<dyn FnOnce()>,
+    site: Site,
+) -> TaskRef {
     let context = Context::current().expect("tasks are spawned inside a simulation");
     let mut state = context.state();
     let world = &mut state.world;
     let lineage = world.next_lineage();
     let child = world.add_task(name, lineage, site, body);
     world[child].cause = Some(world.this_step());
+    world[child].stack_size = stack_size.min(MOST_STACK);
     world.activity.changes += 1;
     let (task, end) = (TaskRef::of(world, child), world[child].end);
     // The step comes after the spawn, so that the child can run before whatever follows.

@@ -50,7 +50,7 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(super) fn new(tape: Tape, seams_only: bool) -> Self {
+    pub(super) fn new(tape: Tape) -> Self {
         let state = State {
             world: World::new(),
             tape,
@@ -65,7 +65,7 @@ impl Context {
             scheduler: Cell::new(None),
             suspender: Suspender::default(),
             detour: Cell::new(false),
-            seams_only,
+            seams_only: false,
         }
     }
 

@@ -15,6 +15,9 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 use super::{Context, ballast};
 use crate::op::TaskId;
 
+/// A larger size would overflow when it is rounded up to pages.
+pub(crate) const MOST_STACK: usize = usize::MAX / 2;
+
 /// Why a fiber handed control back.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Handoff {
@@ -55,6 +58,7 @@ pub(super) struct Fiber {
     coroutine: Coroutine<(), Handoff, (), DefaultStack>,
     /// The addresses at which a fault means that this stack overflowed.
     pub guard: Range<usize>,
+    pub size: usize,
 }
 
 impl Fiber {
@@ -75,6 +79,7 @@ impl Fiber {
         Ok(Box::new(Self {
             coroutine,
             guard: limit..limit + Self::GUARD_SIZE,
+            size: stack_size,
         }))
     }
 

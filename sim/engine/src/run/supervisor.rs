@@ -3,20 +3,17 @@
 //!
 //! Invariant: a worker is given up only inside a schedule, and is never joined.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
 
-use super::monitor::{Monitor, Move};
-use super::{Runner, Setup, panics, signals};
+use super::monitor::Move;
+use super::worker::Worker;
+use super::{Runner, Setup, panics};
 use crate::world::Conditions;
 
 /// Patience is counted in these, so time spent suspended or in a debugger is not held against a task.
 const TICK: Duration = Duration::from_millis(20);
-
-pub(crate) type Job<T> = Box<dyn FnOnce(&mut Runner) -> T + Send>;
 
 /// What is left of a worker that did not come back.
 #[derive(Clone, Debug)]
@@ -29,14 +26,15 @@ pub(crate) struct Stuck {
 }
 
 struct Watch {
-    monitor: Arc<Monitor>,
+    worker: Worker,
     pulse: (u64, usize),
     still_for: Duration,
 }
 
 impl Watch {
     fn check(&mut self, setup: &Setup) -> Option<Stuck> {
-        let pulse = self.monitor.pulse();
+        let monitor = &self.worker.monitor;
+        let pulse = monitor.pulse();
         let in_schedule = pulse.0 % 2 == 1;
         self.still_for = if in_schedule && pulse == self.pulse {
             self.still_for + TICK
@@ -44,19 +42,18 @@ impl Watch {
             Duration::ZERO
         };
         self.pulse = pulse;
-        let overflowed = self.monitor.overflowed.load(Acquire);
-        (overflowed
-            || setup
-                .watchdog
-                .is_some_and(|patience| self.still_for > patience))
-        .then(|| Stuck {
+        let overflowed = monitor.overflowed.load(Acquire);
+        let overdue = setup
+            .watchdog
+            .is_some_and(|patience| self.still_for > patience);
+        (overflowed || overdue).then(|| Stuck {
             overflowed,
-            moves: self.monitor.moves(),
+            moves: monitor.moves(),
             conditions: Conditions {
-                entropy: self.monitor.entropy.load(Relaxed),
+                entropy: monitor.entropy.load(Relaxed),
                 ..setup.conditions
             },
-            label: self.monitor.label.load(Relaxed),
+            label: monitor.label.load(Relaxed),
         })
     }
 }
@@ -66,57 +63,50 @@ pub(crate) fn supervise<T: Send + 'static>(
     setup: &Setup,
     job: impl FnOnce(&mut Runner) -> T + Send + 'static,
 ) -> Result<T, Stuck> {
-    supervise_all(setup, vec![Box::new(job)], |_| {}).remove(0)
+    supervise_all(setup, [job], |_| {}).remove(0)
 }
 
 /// Runs each job on a worker thread of its own. `on_stuck` hears of a lost worker at once.
 pub(crate) fn supervise_all<T: Send + 'static>(
     setup: &Setup,
-    jobs: Vec<Job<T>>,
+    jobs: impl IntoIterator<Item = impl FnOnce(&mut Runner) -> T + Send + 'static>,
     on_stuck: impl Fn(&Stuck),
 ) -> Vec<Result<T, Stuck>> {
     panics::install_hook();
     let (report, reports) = mpsc::channel();
-    let mut watches = Vec::new();
-    for (index, job) in jobs.into_iter().enumerate() {
-        let monitor = Arc::new(Monitor::default());
-        watches.push(Watch {
-            monitor: monitor.clone(),
+    let start = move |(index, job)| {
+        let (worker, report) = (Worker::hire(), report.clone());
+        // Nobody listens to a worker that was given up.
+        let report = move |done| drop(report.send((index, Box::new(done))));
+        worker.run(setup.clone(), job, report);
+        Some(Watch {
+            worker,
             pulse: (0, 0),
             still_for: Duration::ZERO,
-        });
-        let (setup, report) = (setup.clone(), report.clone());
-        let work = move || {
-            crate::ops::mark_worker();
-            #[cfg(feature = "tracing")]
-            let _events = crate::ops::events::capture();
-            let mut runner = Runner::new(setup, monitor.clone());
-            let result = signals::catching_overflow(&monitor.overflowed, || job(&mut runner));
-            drop(runner);
-            // Nobody listens to a worker that was given up.
-            let _ = report.send((index, result));
-        };
-        thread::Builder::new()
-            .name("racelaw".into())
-            .spawn(work)
-            .expect("the operating system refused a thread");
-    }
-    drop(report);
+        })
+    };
+    let mut watches: Vec<_> = jobs.into_iter().enumerate().map(start).collect();
 
     let mut results: Vec<_> = watches.iter().map(|_| None).collect();
-    while results.iter().any(Option::is_none) {
+    while watches.iter().any(Option::is_some) {
         match reports.recv_timeout(TICK) {
-            Ok((index, result)) => drop(results[index].get_or_insert(Ok(result))),
+            Ok((index, done)) => {
+                if let Some(Watch { worker, .. }) = watches[index].take() {
+                    if done.can_go_on {
+                        worker.rest();
+                    }
+                    results[index] = Some(Ok(done.result));
+                }
+            }
             Err(RecvTimeoutError::Disconnected) => {
                 panic!("a racelaw worker crashed; this is a bug in racelaw")
             }
             Err(RecvTimeoutError::Timeout) => {
-                for (watch, result) in watches
-                    .iter_mut()
-                    .zip(&mut results)
-                    .filter(|(_, result)| result.is_none())
-                {
-                    *result = watch.check(setup).inspect(&on_stuck).map(Err);
+                for (watch, result) in watches.iter_mut().zip(&mut results) {
+                    if let Some(stuck) = watch.as_mut().and_then(|watch| watch.check(setup)) {
+                        on_stuck(&stuck);
+                        (*watch, *result) = (None, Some(Err(stuck)));
+                    }
                 }
             }
         }

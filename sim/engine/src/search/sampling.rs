@@ -14,7 +14,7 @@ use super::sketch::Sketch;
 use crate::Strategy;
 use crate::explain::first_difference;
 use crate::rng::Rng;
-use crate::run::{Ending, Job, Runner, Setup, Stuck, supervise_all};
+use crate::run::{Ending, Runner, Setup, Stuck, supervise_all};
 use crate::schedulers::{Exact, Profile, Walk};
 use crate::tally::Tallies;
 use crate::world::{Conditions, Detail, Event};
@@ -107,14 +107,13 @@ impl Samples {
         });
         let job = |_| {
             let (plan, profile, queue) = (self.plan, self.profile.clone(), queue.clone());
-            Box::new(move |runner: &mut Runner| plan.work(runner, profile, &queue, range.start))
-                as Job<Share>
+            move |runner: &mut Runner| plan.work(runner, profile, &queue, range.start)
         };
         let on_stuck = |stuck: &Stuck| {
             queue.end.fetch_min(stuck.label, Relaxed);
         };
         let mut stops = Vec::new();
-        for share in supervise_all(setup, (0..jobs).map(job).collect(), on_stuck) {
+        for share in supervise_all(setup, (0..jobs).map(job), on_stuck) {
             match share {
                 Ok(share) => {
                     self.runs += share.runs;

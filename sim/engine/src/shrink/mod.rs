@@ -69,7 +69,7 @@ struct Shrinker<'a> {
 
 impl Shrinker<'_> {
     fn can_go_on(&self) -> bool {
-        self.runs_left > 0 && self.steps_left > 0 && self.runner.leaks < MOST_LEAKS
+        self.runs_left > 0 && self.steps_left > 0 && self.runner.leaks() < MOST_LEAKS
     }
 
     /// Runs a candidate, and keeps it if it is the best so far.

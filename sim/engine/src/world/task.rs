@@ -57,6 +57,8 @@ pub(crate) struct Task {
     /// The object that stands for its end. The next one is its wake-up token.
     pub end: ObjectId,
     pub origin: Site,
+    /// The least stack that it asked for.
+    pub stack_size: usize,
     pub name: Cow<'static, str>,
     pub body: Option<Body>,
     pub panic: Option<Box<Panic>>,
@@ -106,6 +108,7 @@ impl World {
             cause: None,
             end,
             origin,
+            stack_size: 0,
             name,
             body: Some(body),
             panic: None,

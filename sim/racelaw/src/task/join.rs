@@ -117,7 +117,7 @@ pub fn spawn_named<F: Future + 'static>(
             waker.into_iter().for_each(Waker::wake);
         }
     };
-    let task = ops::spawn(name.into(), Box::new(body), site);
+    let task = ops::spawn(name.into(), 0, Box::new(body), site);
     JoinHandle {
         task: AbortHandle { task, status },
         slot,

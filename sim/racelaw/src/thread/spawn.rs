@@ -71,7 +71,7 @@ impl Builder {
         Self { name, ..self }
     }
 
-    /// Sets the size of a real thread's stack. That of a task is [`Explorer::stack_size`](crate::Explorer::stack_size).
+    /// Sets the size of the stack. A task gets at least [`Explorer::stack_size`](crate::Explorer::stack_size).
     pub fn stack_size(self, size: usize) -> Self {
         Self {
             stack_size: Some(size),
@@ -130,7 +130,12 @@ impl Builder {
                 *slot.get() = Some(value);
             }
         });
-        let task = ops::spawn(self.name.clone(), detach(body), Location::caller());
+        let task = ops::spawn(
+            self.name.clone(),
+            self.stack_size.unwrap_or(0),
+            detach(body),
+            Location::caller(),
+        );
         (
             Thread(Which::Simulated(task, self.name)),
             Task { task, result },

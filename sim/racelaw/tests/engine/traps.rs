@@ -29,6 +29,29 @@ pub fn recurse(depth: usize) -> usize {
 }
 
 #[test]
+fn a_thread_gets_the_stack_that_its_builder_asks_for_and_no_other_does() {
+    let deep = |builder: thread::Builder| _ = builder.spawn(|| recurse(4000)).unwrap().join();
+    let roomy = || thread::Builder::new().stack_size(16 << 20);
+    assert_verdict(&Explorer::new().run(move || deep(roomy())), Verdict::Proved);
+
+    let outcome = Explorer::new().run(move || {
+        deep(roomy());
+        deep(thread::Builder::new());
+    });
+    assert_eq!(failure_of(outcome).kind(), FailureKind::StackOverflow);
+}
+
+#[test]
+fn a_search_lets_go_of_its_body_before_it_returns() {
+    let captured = std::sync::Arc::new(());
+    for _ in 0..100 {
+        let copy = captured.clone();
+        let _ = Explorer::new().schedules(2).run(move || drop(copy.clone()));
+        assert_eq!(std::sync::Arc::strong_count(&captured), 1);
+    }
+}
+
+#[test]
 fn a_stack_overflow_is_a_failure_that_names_the_task_and_the_setting() {
     let body = || {
         _ = thread::Builder::new()

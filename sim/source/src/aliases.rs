@@ -3,7 +3,7 @@
 //! Invariant: the meanings of a path include its true one. Scopes within a
 //! file are not told apart, so they may include others.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use syn::UseTree;
 use syn::visit::{self, Visit};
@@ -11,10 +11,9 @@ use syn::visit::{self, Visit};
 use crate::outline::{name_of, segments, type_path};
 
 pub(crate) type Path = Vec<String>;
-type Table = BTreeMap<String, Vec<Path>>;
+type Table = BTreeMap<String, BTreeSet<Path>>;
 
-/// Enough for any real chain of re-exports. It also ends a cycle.
-const MAX_REWRITES: usize = 8;
+pub(crate) const MAX_MEANINGS: usize = 1000;
 
 /// The imports of one file.
 #[derive(Default)]
@@ -37,9 +36,9 @@ impl Imports {
             self.exported
                 .entry(name.clone())
                 .or_default()
-                .push(target.clone());
+                .insert(target.clone());
         }
-        self.names.entry(name).or_default().push(target);
+        self.names.entry(name).or_default().insert(target);
     }
 }
 
@@ -114,10 +113,10 @@ impl Aliases {
         let merge = |table: fn(&Imports) -> &Table| {
             let mut merged = Table::new();
             for (name, targets) in files.iter().flat_map(table) {
-                let known = merged.entry(name.clone()).or_default();
-                known.extend(targets.iter().cloned());
-                known.sort();
-                known.dedup();
+                merged
+                    .entry(name.clone())
+                    .or_default()
+                    .extend(targets.iter().cloned());
             }
             merged
         };
@@ -128,35 +127,37 @@ impl Aliases {
         }
     }
 
-    /// Every path that `path`, written in `file`, may mean.
-    pub fn meanings(&self, file: usize, path: Path) -> BTreeSet<Path> {
+    /// Every path that `path`, written in `file`, may mean, unless there are too many.
+    pub fn meanings(&self, file: usize, path: Path) -> Option<BTreeSet<Path>> {
         let imports = &self.files[file];
         let mut meanings = BTreeSet::new();
         if !imports.names.contains_key(&path[0]) {
             meanings.extend(imports.globs.iter().map(|glob| [glob, &path[..]].concat()));
         }
         meanings.insert(path);
-        let mut newest: Vec<Path> = meanings.iter().cloned().collect();
-        for _ in 0..MAX_REWRITES {
-            let rewritten = newest.iter().flat_map(|path| self.rewrites(imports, path));
-            newest = rewritten
-                .filter(|path| meanings.insert(path.clone()))
-                .collect();
+        // Each comes with the imports that led to it. None is followed twice, which ends a cycle.
+        let mut queue: VecDeque<_> = meanings.iter().map(|it| (it.clone(), Vec::new())).collect();
+        while let Some((path, followed)) = queue.pop_front() {
+            for (index, segment) in path.iter().enumerate() {
+                let table = match index.checked_sub(1).map(|before| path[before].as_str()) {
+                    None => &imports.names,
+                    Some("super" | "crate") => &self.all,
+                    Some(_) => &self.exported,
+                };
+                let Some((name, targets)) = table.get_key_value(segment) else {
+                    continue;
+                };
+                for target in targets.iter().filter(|it| !followed.contains(&(name, *it))) {
+                    let meaning = [target, &path[index + 1..]].concat();
+                    if meanings.insert(meaning.clone()) {
+                        queue.push_back((meaning, [&followed[..], &[(name, target)]].concat()));
+                    }
+                }
+            }
+            if meanings.len() > MAX_MEANINGS {
+                return None;
+            }
         }
-        meanings
-    }
-
-    fn rewrites(&self, imports: &Imports, path: &[String]) -> Vec<Path> {
-        let mut rewritten = Vec::new();
-        for (index, segment) in path.iter().enumerate() {
-            let table = match index.checked_sub(1).map(|before| path[before].as_str()) {
-                None => &imports.names,
-                Some("super" | "crate") => &self.all,
-                Some(_) => &self.exported,
-            };
-            let targets = table.get(segment).into_iter().flatten();
-            rewritten.extend(targets.map(|target| [target, &path[index + 1..]].concat()));
-        }
-        rewritten
+        Some(meanings)
     }
 }

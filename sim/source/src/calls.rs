@@ -181,18 +181,10 @@ impl Source {
         let owner = function
             .is_member
             .then(|| function.path[function.path.len() - 2].as_str());
-        let declared_by = |owner: &str, kind: Kind| {
-            self.items()
-                .any(|(_, item)| item.kind == kind && item.name() == owner)
-        };
-        let in_trait = owner.is_some_and(|owner| declared_by(owner, Kind::Trait));
+        let in_trait = owner.is_some_and(|owner| self.declares(Kind::Trait, owner));
         match &used.role {
             Role::MethodCall { self_type, .. } => {
-                let has_its_own = |own: &String| {
-                    let title = format!("{own}::{name}");
-                    self.items()
-                        .any(|(_, item)| item.kind == Kind::Function && item.title() == title)
-                };
+                let has_its_own = |own| self.declares(Kind::Function, &format!("{own}::{name}"));
                 let is_another = self_type
                     .as_ref()
                     .is_some_and(|own| Some(own.as_str()) != owner && has_its_own(own));
@@ -207,8 +199,8 @@ impl Source {
                     (None, None) => true,
                     (Some(owner), Some(qualifier)) => {
                         // A trait's method is also reached through the trait, or a type parameter.
-                        let is_concrete = declared_by(qualifier, Kind::Struct)
-                            || declared_by(qualifier, Kind::Enum);
+                        let is_concrete = self.declares(Kind::Struct, qualifier)
+                            || self.declares(Kind::Enum, qualifier);
                         qualifier == owner
                             || in_trait
                             || function.implements.is_some() && !is_concrete

@@ -115,15 +115,7 @@ impl Source {
             .iter()
             .filter(within)
             .filter(move |item| item.kind == kind);
-        members.map(move |item| {
-            (
-                At {
-                    file,
-                    offset: item.name_at,
-                },
-                item.name().to_owned(),
-            )
-        })
+        members.map(move |item| (At::new(file, item.name_at), item.name().to_owned()))
     }
 
     /// Fails on a macro among items that `matters`, given its place and a test of what it names.
@@ -133,10 +125,7 @@ impl Source {
         matters: impl Fn(At, &dyn Fn(&str) -> bool) -> bool,
     ) -> Result<(), SourceError> {
         for (file, call) in self.facts(|facts| &facts.macros) {
-            let at = At {
-                file,
-                offset: call.at,
-            };
+            let at = At::new(file, call.at);
             if call.declares && matters(at, &|name| call.names.contains(name)) {
                 return Err(self.opaque(file, call, hidden));
             }

@@ -13,8 +13,14 @@ pub enum SourceError {
     NoWorkspace { start: PathBuf },
     #[error("{} is larger than the limit of {limit} bytes", path.display())]
     TooLarge { path: PathBuf, limit: u64 },
-    #[error("{place}: brackets nest deeper than the limit of {limit}")]
-    TooDeep { place: String, limit: usize },
+    #[error("{place}: {what} nest deeper than the limit of {limit}")]
+    TooDeep {
+        place: String,
+        what: &'static str,
+        limit: usize,
+    },
+    #[error("{place}: imports give this path more meanings than the limit of {limit}")]
+    TooManyMeanings { place: String, limit: usize },
     #[error("{place}: not valid Rust: {reason}")]
     Syntax { place: String, reason: String },
     #[error("{place}: this brings in code from a file that was not read")]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::rc::Rc;
 
 use crate::aliases::Path;
 use crate::literal::Values;
@@ -30,7 +31,7 @@ pub(crate) enum Role {
 
 pub(crate) struct Use {
     pub role: Role,
-    pub meanings: BTreeSet<Path>,
+    pub meanings: Rc<BTreeSet<Path>>,
     /// From the name to the end of the arguments.
     pub range: Range<usize>,
 }
@@ -57,4 +58,6 @@ pub(crate) struct Facts {
     pub results: Vec<(usize, Values)>,
     /// The files that `#[path]` names. `include!` names none that can be trusted.
     pub inclusions: Vec<(Option<String>, usize)>,
+    /// The first path that has too many meanings to list.
+    pub tangle: Option<usize>,
 }

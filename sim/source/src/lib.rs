@@ -23,10 +23,12 @@ mod literal;
 mod locks;
 mod macro_body;
 mod names;
+mod nesting;
 mod outline;
 mod parse;
 mod scan;
 mod source;
+mod span;
 mod test_code;
 
 pub use error::SourceError;
@@ -38,7 +40,8 @@ pub use source::Source;
 pub mod syntax {
     pub use crate::files::{OVERLAY_VARIABLE, ROOT_VARIABLE, read_text, rust_files};
     pub use crate::macro_body::statements as macro_statements;
-    pub use crate::outline::{Item, Kind, range_of};
+    pub use crate::outline::{Item, Kind};
     pub use crate::parse::{RustFile, lex};
+    pub use crate::span::range_of;
     pub use crate::test_code::may_hold_tests;
 }

@@ -6,7 +6,8 @@
 use quote::ToTokens;
 use syn::{Expr, Lit, Stmt};
 
-use crate::outline::range_of;
+use crate::outline::segments;
+use crate::span::{self, range_of};
 
 /// Methods and constructors that change a literal's type and not its value.
 const CONVERSIONS: [&str; 5] = ["into", "to_owned", "to_string", "as_str", "as_bytes"];
@@ -46,7 +47,8 @@ pub(crate) fn values(expression: &Expr) -> Values {
         },
         Expr::Paren(inner) => values(&inner.expr),
         Expr::Reference(inner) => values(&inner.expr),
-        Expr::Block(inner) => block_values(&inner.block),
+        // A `break` can give a labelled block any value.
+        Expr::Block(inner) if inner.label.is_none() => block_values(&inner.block),
         Expr::Array(array) => all(&array.elems),
         Expr::Match(choice) => all(choice.arms.iter().map(|arm| &*arm.body)),
         Expr::If(syn::ExprIf {
@@ -60,7 +62,7 @@ pub(crate) fn values(expression: &Expr) -> Values {
             values(&call.receiver)
         }
         Expr::Call(call) if is_wrapper(&call.func) => all(&call.args),
-        other => Err(range_of(other).start),
+        other => Err(span::start_of(other)),
     }
 }
 
@@ -69,7 +71,7 @@ pub(crate) fn block_values(block: &syn::Block) -> Values {
         Some(Stmt::Expr(tail, None)) => values(tail),
         // What it returns is collected with the function's other `return`s.
         Some(Stmt::Expr(Expr::Return(_), _)) => Ok(Vec::new()),
-        _ => Err(range_of(block).start),
+        _ => Err(span::of_braces(&block.brace_token).start),
     }
 }
 
@@ -79,5 +81,5 @@ fn all<'a>(expressions: impl IntoIterator<Item = &'a Expr>) -> Values {
 }
 
 fn is_wrapper(function: &Expr) -> bool {
-    matches!(function, Expr::Path(path) if WRAPPERS.contains(&&*crate::outline::segments(&path.path).join("::")))
+    matches!(function, Expr::Path(path) if WRAPPERS.contains(&&*segments(&path.path).join("::")))
 }

@@ -1,6 +1,6 @@
 //! Queries about a lock: who takes it, and what runs while it is held.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 
 use quote::ToTokens;
@@ -81,7 +81,7 @@ impl Source {
     ) -> BTreeMap<At, String> {
         let mut chains: BTreeMap<At, String> =
             calls.map(|(at, _)| (at, function.to_owned())).collect();
-        let mut queue: std::collections::VecDeque<At> = chains.keys().copied().collect();
+        let mut queue: VecDeque<At> = chains.keys().copied().collect();
         // Indexed, so that each call looks only at the uses that could lead to it.
         let (mut by_name, mut closures) =
             (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
@@ -134,7 +134,7 @@ impl Source {
         let guards = loop {
             let files = self.code.files.iter();
             let guards: Vec<Guards> = files
-                .map(|file| guards::find(&file.syntax, lock, &accessors, &lockers))
+                .map(|file| guards::find(file, lock, &accessors, &lockers))
                 .collect();
             let known = accessors.len();
             let takers = sites(&guards).filter_map(|at| self.function_at(at));

@@ -5,7 +5,7 @@
 use heck::ToSnakeCase;
 
 use crate::facts::{Facts, Role};
-use crate::outline::split_path;
+use crate::outline::{Kind, split_path};
 use crate::source::At;
 use crate::{Findings, Source, SourceError};
 
@@ -48,10 +48,7 @@ impl Source {
         let declared = self.items().filter(|(_, item)| item.is_named(name));
         let mut found: Vec<At> = (uses.map(|(at, _)| at))
             .chain(written.map(|(at, _)| at))
-            .chain(declared.map(|(file, item)| At {
-                file,
-                offset: item.name_at,
-            }))
+            .chain(declared.map(|(file, item)| At::new(file, item.name_at)))
             .collect();
         if found.is_empty() {
             return Err(self.absent("name", name));
@@ -109,15 +106,7 @@ impl Source {
             .facts(|facts| &facts.attributes)
             .filter(|(_, (attribute, ..))| attribute == name);
         let found: Vec<_> = named
-            .map(|(file, (_, first, offset))| {
-                (
-                    At {
-                        file,
-                        offset: *offset,
-                    },
-                    first.clone(),
-                )
-            })
+            .map(|(file, (_, first, offset))| (At::new(file, *offset), first.clone()))
             .collect();
         if found.is_empty() {
             return Err(self.absent("attribute", name));
@@ -130,15 +119,8 @@ impl Source {
         &self,
         sort: fn(&Facts) -> &Vec<(String, usize)>,
     ) -> impl Iterator<Item = (At, String)> {
-        self.facts(sort).map(|(file, (text, offset))| {
-            (
-                At {
-                    file,
-                    offset: *offset,
-                },
-                text.clone(),
-            )
-        })
+        self.facts(sort)
+            .map(|(file, (text, offset))| (At::new(file, *offset), text.clone()))
     }
 
     /// Fails if the view calls a macro whose definition, out of view, holds one of `places`.
@@ -147,9 +129,7 @@ impl Source {
         places: &[At],
         hidden: &str,
     ) -> Result<(), SourceError> {
-        let macros = self
-            .items()
-            .filter(|(_, item)| item.kind == crate::outline::Kind::Macro);
+        let macros = self.items().filter(|(_, item)| item.kind == Kind::Macro);
         for (defined_in, definition) in macros {
             let is_within =
                 |at: &At| at.file == defined_in && definition.range.contains(&at.offset);
@@ -157,10 +137,7 @@ impl Source {
                 continue;
             }
             for (file, call) in self.facts(|facts| &facts.macros) {
-                let at = At {
-                    file,
-                    offset: call.at,
-                };
+                let at = At::new(file, call.at);
                 if call.name == definition.name() && self.sees(at) {
                     return Err(self.opaque(file, call, hidden));
                 }

@@ -5,13 +5,13 @@
 use std::ops::Range;
 use std::path::Path;
 
-use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
+use crate::span::{self, range_of};
+
 /// What sort of thing an [`Item`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(missing_docs, reason = "these are Rust's own terms")]
 pub enum Kind {
     Function,
@@ -48,11 +48,6 @@ pub struct Item {
     pub signature: Option<syn::Signature>,
     /// Whether it is a member of a type, trait or impl.
     pub is_member: bool,
-}
-
-/// The bytes that `node` covers.
-pub fn range_of(node: &impl ToTokens) -> Range<usize> {
-    node.span().byte_range()
 }
 
 pub(crate) fn name_of(ident: &syn::Ident) -> String {
@@ -138,7 +133,7 @@ struct Outline {
 }
 
 impl Outline {
-    fn declare(&mut self, kind: Kind, name: &syn::Ident, node: &impl ToTokens) -> &mut Item {
+    fn declare(&mut self, kind: Kind, name: &syn::Ident, range: Range<usize>) -> &mut Item {
         let parent = self.parent.map(|index| &self.items[index]);
         let mut path = parent.map_or(&self.modules, |parent| &parent.path).clone();
         path.push(name_of(name));
@@ -149,7 +144,7 @@ impl Outline {
             path,
             implements: container.and_then(|container| container.implements.clone()),
             parent: self.parent,
-            range: range_of(node),
+            range,
             name_at: name.span().byte_range().start,
             inner: None,
             signature: None,
@@ -173,11 +168,11 @@ impl Outline {
 
     fn function(
         &mut self,
-        node: &impl ToTokens,
+        range: Range<usize>,
         signature: &syn::Signature,
         body: Option<&syn::Block>,
     ) {
-        self.declare(Kind::Function, &signature.ident, node)
+        self.declare(Kind::Function, &signature.ident, range)
             .signature = Some(signature.clone());
         if let Some(body) = body {
             self.enter(Some(&body.brace_token), |outline| outline.visit_block(body));
@@ -189,7 +184,10 @@ impl Visit<'_> for Outline {
     fn visit_item(&mut self, node: &syn::Item) {
         use syn::Item as I;
         let (kind, name, braces) = match node {
-            I::Fn(item) => return self.function(node, &item.sig, Some(&item.block)),
+            I::Fn(item) => {
+                let range = span::of_function(&item.attrs, &item.vis, &item.sig, &item.block);
+                return self.function(range, &item.sig, Some(&item.block));
+            }
             I::Impl(item) => return self.visit_item_impl(item),
             I::Const(item) => (Kind::Constant, &item.ident, None),
             I::Static(item) => (Kind::Constant, &item.ident, None),
@@ -212,7 +210,7 @@ impl Visit<'_> for Outline {
             },
             _ => return,
         };
-        self.declare(kind, name, node);
+        self.declare(kind, name, range_of(node));
         self.enter(braces, |outline| visit::visit_item(outline, node));
     }
 
@@ -222,7 +220,7 @@ impl Visit<'_> for Outline {
         let item = self.declare(
             Kind::Impl,
             &syn::Ident::new(name.as_deref().unwrap_or("_"), at),
-            node,
+            span::of_impl(node),
         );
         item.implements = node
             .trait_
@@ -235,30 +233,41 @@ impl Visit<'_> for Outline {
 
     fn visit_impl_item(&mut self, node: &syn::ImplItem) {
         match node {
-            syn::ImplItem::Fn(item) => self.function(node, &item.sig, Some(&item.block)),
-            syn::ImplItem::Const(item) => _ = self.declare(Kind::Constant, &item.ident, node),
-            syn::ImplItem::Type(item) => _ = self.declare(Kind::Alias, &item.ident, node),
+            syn::ImplItem::Fn(item) => {
+                let range = span::of_function(&item.attrs, &item.vis, &item.sig, &item.block);
+                self.function(range, &item.sig, Some(&item.block));
+            }
+            syn::ImplItem::Const(item) => {
+                _ = self.declare(Kind::Constant, &item.ident, range_of(node))
+            }
+            syn::ImplItem::Type(item) => _ = self.declare(Kind::Alias, &item.ident, range_of(node)),
             _ => {}
         }
     }
 
     fn visit_trait_item(&mut self, node: &syn::TraitItem) {
         match node {
-            syn::TraitItem::Fn(item) => self.function(node, &item.sig, item.default.as_ref()),
-            syn::TraitItem::Const(item) => _ = self.declare(Kind::Constant, &item.ident, node),
-            syn::TraitItem::Type(item) => _ = self.declare(Kind::Alias, &item.ident, node),
+            syn::TraitItem::Fn(item) => {
+                self.function(range_of(node), &item.sig, item.default.as_ref())
+            }
+            syn::TraitItem::Const(item) => {
+                _ = self.declare(Kind::Constant, &item.ident, range_of(node))
+            }
+            syn::TraitItem::Type(item) => {
+                _ = self.declare(Kind::Alias, &item.ident, range_of(node))
+            }
             _ => {}
         }
     }
 
     fn visit_variant(&mut self, node: &syn::Variant) {
-        self.declare(Kind::Variant, &node.ident, node);
+        self.declare(Kind::Variant, &node.ident, range_of(node));
         self.enter(None, |outline| visit::visit_variant(outline, node));
     }
 
     fn visit_field(&mut self, node: &syn::Field) {
         if let Some(name) = &node.ident {
-            self.declare(Kind::Field, name, node);
+            self.declare(Kind::Field, name, range_of(node));
         }
     }
 }

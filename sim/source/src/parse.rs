@@ -6,13 +6,10 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 
 use crate::outline::{self, Item};
-use crate::{SourceError, files, test_code};
-
-/// `syn` recurses once a bracket, on a stack that may be a test thread's.
-const MAX_DEPTH: usize = 64;
+use crate::{SourceError, files, nesting, test_code};
 
 /// A Rust file with its syntax tree.
 pub struct RustFile {
@@ -37,7 +34,7 @@ fn place(path: &Path, span: Span) -> String {
     format!("{}:{}", path.display(), span.start().line)
 }
 
-/// The tokens of `text`, if its brackets balance within the limit of depth.
+/// The tokens of `text`, if its brackets balance and it nests within the limits.
 pub fn lex(path: &Path, text: &str) -> Result<TokenStream, SourceError> {
     let tokens: TokenStream =
         text.parse()
@@ -45,20 +42,11 @@ pub fn lex(path: &Path, text: &str) -> Result<TokenStream, SourceError> {
                 place: place(path, error.span()),
                 reason: "a bracket or a quote is not matched, or a token is malformed".to_owned(),
             })?;
-    let mut open = vec![tokens.clone().into_iter()];
-    while let Some(innermost) = open.last_mut() {
-        match innermost.next() {
-            Some(TokenTree::Group(group)) if open.len() > MAX_DEPTH => {
-                return Err(SourceError::TooDeep {
-                    place: place(path, group.span()),
-                    limit: MAX_DEPTH,
-                });
-            }
-            Some(TokenTree::Group(group)) => open.push(group.stream().into_iter()),
-            Some(_) => {}
-            None => _ = open.pop(),
-        }
-    }
+    nesting::check(&tokens).map_err(|(span, what, limit)| SourceError::TooDeep {
+        place: place(path, span),
+        what,
+        limit,
+    })?;
     Ok(tokens)
 }
 

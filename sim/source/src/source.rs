@@ -3,11 +3,12 @@
 //! Invariant: narrowing changes where findings may lie. Names are always
 //! looked up in everything that was read.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::aliases::{Aliases, Imports};
+use crate::aliases::{Aliases, Imports, MAX_MEANINGS};
 use crate::facts::{Facts, MacroCall, Use};
 use crate::outline::{Item, Kind};
 use crate::parse::{RustFile, without_test_modules};
@@ -21,9 +22,17 @@ pub(crate) struct At {
     pub offset: usize,
 }
 
+impl At {
+    pub fn new(file: usize, offset: usize) -> Self {
+        Self { file, offset }
+    }
+}
+
 pub(crate) struct Code {
     pub files: Vec<RustFile>,
     pub facts: Vec<Facts>,
+    /// The kind and the title of every item.
+    declared: BTreeSet<(Kind, String)>,
     /// What was read, for messages.
     origin: String,
 }
@@ -73,6 +82,10 @@ impl Source {
             .map(|(index, file)| scan::scan(&file.syntax, index, &aliases));
         let facts: Vec<Facts> = scans.collect();
         for (file, facts) in files.iter().zip(&facts) {
+            if let Some(offset) = facts.tangle {
+                let (place, limit) = (file.place(offset), MAX_MEANINGS);
+                return Err(SourceError::TooManyMeanings { place, limit });
+            }
             for (included, offset) in &facts.inclusions {
                 let included = included
                     .as_ref()
@@ -88,11 +101,14 @@ impl Source {
             .iter()
             .map(|file| std::iter::once(0..file.text.len() + 1).collect())
             .collect();
+        let items = files.iter().flat_map(|file| &file.items);
+        let declared = items.map(|item| (item.kind, item.title())).collect();
         let source = Self {
             view,
             code: Rc::new(Code {
                 files,
                 facts,
+                declared,
                 origin: origins.join(", "),
             }),
         };
@@ -116,12 +132,7 @@ impl Source {
         for (file, item) in self.items().filter(|(_, item)| item.is_named(name)) {
             // The declaration `mod name;` holds none of the module's code.
             let is_elsewhere = item.kind == Kind::Module && item.inner.is_none();
-            if !is_elsewhere
-                && self.sees(At {
-                    file,
-                    offset: item.name_at,
-                })
-            {
+            if !is_elsewhere && self.sees(At::new(file, item.name_at)) {
                 view[file].push(item.range.clone());
             }
         }
@@ -187,6 +198,11 @@ impl Source {
         files.flat_map(|(index, file)| file.items.iter().map(move |item| (index, item)))
     }
 
+    /// Whether an item of this kind has this [title](Item::title).
+    pub(crate) fn declares(&self, kind: Kind, title: &str) -> bool {
+        self.code.declared.contains(&(kind, title.to_owned()))
+    }
+
     /// The facts of one sort from every file, each with the index of its file.
     pub(crate) fn facts<'a, T: 'a>(
         &'a self,
@@ -198,15 +214,8 @@ impl Source {
 
     /// Every use of a name in what was read.
     pub(crate) fn uses(&self) -> impl Iterator<Item = (At, &Use)> {
-        self.facts(|facts| &facts.uses).map(|(file, used)| {
-            (
-                At {
-                    file,
-                    offset: used.range.start,
-                },
-                used,
-            )
-        })
+        self.facts(|facts| &facts.uses)
+            .map(|(file, used)| (At::new(file, used.range.start), used))
     }
 
     /// The one item of these kinds that is called `name`.
@@ -223,12 +232,9 @@ impl Source {
             [] => Err(self.absent(what, name)),
             [only] => Ok(only),
             ref several => {
-                let places = several.iter().map(|&(file, item)| {
-                    self.place(At {
-                        file,
-                        offset: item.name_at,
-                    })
-                });
+                let places = several
+                    .iter()
+                    .map(|&(file, item)| self.place(At::new(file, item.name_at)));
                 Err(SourceError::Ambiguous {
                     name: name.to_owned(),
                     places: places.collect(),
@@ -252,10 +258,7 @@ impl Source {
         let mut next = 0;
         while let Some(suspect) = suspects.get(next).cloned() {
             for (file, call) in macros() {
-                let at = At {
-                    file,
-                    offset: call.at,
-                };
+                let at = At::new(file, call.at);
                 let names_it = !call.readable && call.names.contains(&suspect);
                 if (names_it || next > 0 && call.name == suspect) && self.sees(at) {
                     return Err(self.opaque(file, call, hidden));

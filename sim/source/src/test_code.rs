@@ -12,10 +12,11 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Meta, Token};
 
-use crate::outline::range_of;
+use crate::span::{self, range_of};
 
 #[derive(Default)]
-pub(crate) struct Removed {
+pub(crate) struct Removed<'a> {
+    text: &'a str,
     pub ranges: Vec<Range<usize>>,
     /// Test modules that live in files of their own.
     pub modules: Vec<PathBuf>,
@@ -28,8 +29,11 @@ pub fn may_hold_tests(text: &str) -> bool {
     followers.any(|after| after.trim_start().starts_with([']', ')', '(', ',', '/']))
 }
 
-pub(crate) fn remove(file: &mut syn::File, text: &str) -> Removed {
-    let mut removed = Removed::default();
+pub(crate) fn remove<'a>(file: &mut syn::File, text: &'a str) -> Removed<'a> {
+    let mut removed = Removed {
+        text,
+        ..Removed::default()
+    };
     if !may_hold_tests(text) {
         return removed;
     }
@@ -78,7 +82,11 @@ fn is_test(node: &impl ToTokens) -> bool {
             .is_ok_and(|attributes| attributes.iter().any(marks_test))
 }
 
-impl Removed {
+impl Removed<'_> {
+    fn may_hold_tests(&self, braces: &syn::token::Brace) -> bool {
+        may_hold_tests(&self.text[span::of_braces(braces)])
+    }
+
     fn keeps(&mut self, node: &impl ToTokens) -> bool {
         let test = is_test(node);
         if test {
@@ -89,7 +97,14 @@ impl Removed {
 
     fn filter_items(&mut self, items: &mut Vec<syn::Item>) {
         items.retain(|item| {
-            let kept = self.keeps(item);
+            let attributes = match item {
+                syn::Item::Fn(it) => Some(&it.attrs),
+                syn::Item::Impl(it) => Some(&it.attrs),
+                _ => None,
+            };
+            // Those two are most of a file, and need not be printed.
+            let is_plain = attributes.is_some_and(|all| !all.iter().any(marks_test));
+            let kept = is_plain || self.keeps(item);
             if let (false, syn::Item::Mod(module)) = (kept, item) {
                 self.modules
                     .push(self.inline_modules.join(module.ident.to_string()));
@@ -104,7 +119,7 @@ impl Removed {
     }
 }
 
-impl VisitMut for Removed {
+impl VisitMut for Removed<'_> {
     fn visit_file_mut(&mut self, file: &mut syn::File) {
         self.filter_items(&mut file.items);
         visit_mut::visit_file_mut(self, file);
@@ -120,6 +135,9 @@ impl VisitMut for Removed {
     }
 
     fn visit_item_impl_mut(&mut self, block: &mut syn::ItemImpl) {
+        if !self.may_hold_tests(&block.brace_token) {
+            return;
+        }
         block.items.retain(|item| self.keeps(item));
         visit_mut::visit_item_impl_mut(self, block);
     }
@@ -139,6 +157,9 @@ impl VisitMut for Removed {
     }
 
     fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        if !self.may_hold_tests(&block.brace_token) {
+            return;
+        }
         block.stmts.retain(|statement| self.keeps(statement));
         visit_mut::visit_block_mut(self, block);
     }

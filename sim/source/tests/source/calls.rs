@@ -119,3 +119,31 @@ fn results_and_fields_must_be_literal_too() {
         .assert_exactly(["1", "2"]);
     assert!(error(code.literal_fields("S", "n")).contains("computed"));
 }
+
+#[test]
+fn every_way_to_write_to_a_field_makes_it_computed() {
+    for write in [
+        "s.code -= 1",
+        "s.code |= 1",
+        "swap(&mut s.code, n)",
+        "s.code = 'a: { break 'a n; 1 }",
+    ] {
+        let code = source(&format!("struct S {{ code: u8 }} fn f() {{ {write}; }}"));
+        assert!(
+            error(code.literal_fields("S", "code")).contains("computed"),
+            "{write}"
+        );
+    }
+}
+
+#[test]
+fn a_long_chain_of_renames_is_followed_and_a_tangle_is_refused() {
+    let renames: String = (0..20)
+        .map(|n| format!("use self::go{n} as go{};", n + 1))
+        .collect();
+    let code = source(&format!("fn go0() {{}} {renames} fn f() {{ go20() }}"));
+    code.calls("go0").unwrap().assert_only_in(["f"]);
+
+    let tangle: String = (0..12).map(|n| format!("use a::b{n} as a;")).collect();
+    assert!(error(try_files(&[("lib.rs", &tangle)])).contains("more meanings than the limit"));
+}

@@ -81,6 +81,54 @@ fn code_that_cannot_be_read_is_refused_with_its_line() {
 }
 
 #[test]
+fn a_chain_of_any_kind_is_read_or_refused_and_never_overflows_a_main_threads_stack() {
+    let chains = [
+        ("", "!", "f()", ""),
+        ("", "& ", "f()", ""),
+        ("", "|| ", "f()", ""),
+        ("", "return ", "f()", ""),
+        ("", "a = ", "f()", ""),
+        ("", "if a {} else ", "{ f() }", ""),
+        ("f()", "", "", " + 1"),
+        ("f()", "", "", ".a()"),
+        ("f()", "", "", "()"),
+        ("f()", "", "", "?"),
+        ("f() as ", "Map<K, ", "T", ">"),
+        ("f() as ", "&", "T", ""),
+        ("f() as ", "fn() -> ", "T", ""),
+    ];
+    let check = move || {
+        for (start, before, middle, after) in chains {
+            let read = |n: usize| {
+                let chain = [start, &before.repeat(n), middle, &after.repeat(n)].concat();
+                let code = try_files(&[("lib.rs", &format!("fn f() {{ a.lock(); {chain} }}"))])?;
+                code.held_across("a", "f")
+            };
+            let longest = (1..20)
+                .map(|step| 1000 / step - 5)
+                .find(|&n| read(n).is_ok());
+            assert!(longest.is_some(), "{before}{after}");
+            assert!(
+                error(read(20_000)).contains("limit of 1000"),
+                "{before}{after}"
+            );
+        }
+    };
+    let main_sized = std::thread::Builder::new().stack_size(8 << 20);
+    main_sized.spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn many_items_doc_lines_or_elements_in_a_row_are_no_chain() {
+    let text = [
+        "//! A line.\n".repeat(1100),
+        "#[inline] fn f() -> Vec<u8> { 1 }".repeat(1100),
+        format!("const ALL: T = [{}];", "-A << 1,".repeat(1100)),
+    ];
+    source(&text.concat()).calls("f").unwrap().assert_none();
+}
+
+#[test]
 fn the_deepest_nesting_allowed_fits_a_test_thread() {
     let code = source(&format!(
         "fn f() {{ {}f(){} }}",

@@ -3,6 +3,8 @@
 //! Invariant: the span given for a guard covers all of its true life. Where a
 //! guard may have been kept, it is taken to have been.
 
+mod values;
+
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -10,41 +12,9 @@ use syn::visit::{self, Visit};
 use syn::{Expr, Stmt};
 
 use crate::macro_body;
-use crate::outline::{name_of, range_of, segments};
-
-const TAKERS: [&str; 7] = [
-    "lock",
-    "try_lock",
-    "read",
-    "try_read",
-    "write",
-    "try_write",
-    "lock_owned",
-];
-/// Methods whose result is their receiver's guard.
-const UNWRAPPERS: [&str; 8] = [
-    "unwrap",
-    "expect",
-    "unwrap_or_else",
-    "ok",
-    "ok_or",
-    "ok_or_else",
-    "map_err",
-    "into_inner",
-];
-/// Methods whose result is another handle to their receiver.
-const HANDLES: [&str; 4] = ["clone", "as_ref", "deref", "borrow"];
-/// Functions that give back the guard that they are given, or a part of it.
-const KEEPERS: [&str; 8] = [
-    "new",
-    "map",
-    "pin",
-    "wait",
-    "wait_while",
-    "wait_timeout",
-    "wait_timeout_while",
-    "identity",
-];
+use crate::outline::{name_of, segments};
+use crate::parse::RustFile;
+use crate::span::{self, range_of};
 
 #[derive(Default)]
 pub(crate) struct Guards {
@@ -58,13 +28,14 @@ pub(crate) struct Guards {
 
 /// `accessors` return this lock's guard, and `lockers` that of a lock that they are given.
 pub(crate) fn find(
-    file: &syn::File,
+    file: &RustFile,
     lock: &str,
     accessors: &BTreeSet<String>,
     lockers: &BTreeSet<String>,
 ) -> Guards {
     let mut walk = Walk {
         guards: Guards::default(),
+        text: &file.text,
         lock,
         accessors,
         lockers,
@@ -73,12 +44,13 @@ pub(crate) fn find(
         temporaries_end: 0,
         function: 0..0,
     };
-    walk.visit_file(file);
+    walk.visit_file(&file.syntax);
     walk.guards
 }
 
 struct Walk<'a> {
     guards: Guards,
+    text: &'a str,
     lock: &'a str,
     accessors: &'a BTreeSet<String>,
     lockers: &'a BTreeSet<String>,
@@ -120,135 +92,6 @@ fn dropped(statement: &Stmt) -> Option<String> {
 }
 
 impl Walk<'_> {
-    fn is_lock(&self, expression: &Expr) -> bool {
-        match expression {
-            Expr::Field(field) => {
-                matches!(&field.member, syn::Member::Named(name) if name == self.lock)
-            }
-            Expr::Reference(inner) => self.is_lock(&inner.expr),
-            Expr::Paren(inner) => self.is_lock(&inner.expr),
-            Expr::Unary(inner) => self.is_lock(&inner.expr),
-            Expr::MethodCall(call) => {
-                HANDLES.iter().any(|name| call.method == name) && self.is_lock(&call.receiver)
-            }
-            Expr::Call(call) => {
-                variable(&call.func).is_some_and(|name| name == "clone")
-                    && call.args.iter().any(|it| self.is_lock(it))
-            }
-            // A guard is often given its lock's name.
-            other => variable(other).is_some_and(|name| {
-                (name == self.lock || self.handles.contains(&name)) && !self.holders.contains(&name)
-            }),
-        }
-    }
-
-    fn takes(&self, expression: &Expr) -> bool {
-        let (name, on_lock) = match expression {
-            Expr::MethodCall(call) => (
-                Some(name_of(&call.method)),
-                call.args.is_empty() && self.is_lock(&call.receiver),
-            ),
-            Expr::Call(call) => (
-                variable(&call.func),
-                call.args.iter().any(|argument| self.is_lock(argument)),
-            ),
-            _ => return false,
-        };
-        name.is_some_and(|name| {
-            self.accessors.contains(&name)
-                || on_lock && (TAKERS.contains(&name.as_str()) || self.lockers.contains(&name))
-        })
-    }
-
-    /// Whether the value of `expression` may hold a guard, or borrow from one that it keeps alive.
-    fn holds_guard(&self, expression: &Expr) -> bool {
-        let any = |list: &syn::punctuated::Punctuated<Expr, _>| {
-            list.iter().any(|it| self.holds_guard(it))
-        };
-        self.takes(expression)
-            || match expression {
-                Expr::Paren(inner) => self.holds_guard(&inner.expr),
-                Expr::Try(inner) => self.holds_guard(&inner.expr),
-                Expr::Await(inner) => self.holds_guard(&inner.base),
-                Expr::Reference(inner) => self.borrows_temporary(&inner.expr),
-                Expr::Tuple(tuple) => any(&tuple.elems),
-                Expr::Array(array) => any(&array.elems),
-                Expr::Struct(built) => built
-                    .fields
-                    .iter()
-                    .any(|field| self.holds_guard(&field.expr)),
-                Expr::Block(inner) => self.block_holds_guard(&inner.block),
-                Expr::Match(choice) => {
-                    let passes_on = |arm: &syn::Arm| {
-                        variable(&arm.body).is_some_and(|it| bound_names(&arm.pat).contains(&it))
-                    };
-                    let from_scrutinee = self.holds_guard(&choice.expr);
-                    choice
-                        .arms
-                        .iter()
-                        .any(|arm| self.holds_guard(&arm.body) || from_scrutinee && passes_on(arm))
-                }
-                Expr::If(choice) => {
-                    let otherwise = choice.else_branch.as_ref();
-                    self.block_holds_guard(&choice.then_branch)
-                        || otherwise.is_some_and(|(_, it)| self.holds_guard(it))
-                }
-                Expr::Call(call) => {
-                    let keeps = |name: String| {
-                        name.starts_with(char::is_uppercase) || KEEPERS.contains(&name.as_str())
-                    };
-                    variable(&call.func).is_some_and(keeps) && any(&call.args)
-                }
-                Expr::MethodCall(call) => {
-                    UNWRAPPERS.iter().any(|name| call.method == name)
-                        && self.holds_guard(&call.receiver)
-                        || KEEPERS.iter().any(|name| call.method == name) && any(&call.args)
-                }
-                other => variable(other).is_some_and(|name| self.holders.contains(&name)),
-            }
-    }
-
-    /// `let x = &lock.lock().field;` keeps the guard for as long as `x`.
-    fn borrows_temporary(&self, place: &Expr) -> bool {
-        match place {
-            Expr::Field(field) => self.borrows_temporary(&field.base),
-            Expr::Index(index) => self.borrows_temporary(&index.expr),
-            Expr::Unary(inner) => self.borrows_temporary(&inner.expr),
-            other => variable(other).is_none() && self.holds_guard(other),
-        }
-    }
-
-    fn block_holds_guard(&self, block: &syn::Block) -> bool {
-        let mut inner = Walk {
-            guards: Guards::default(),
-            handles: self.handles.clone(),
-            holders: self.holders.clone(),
-            function: 0..0,
-            ..*self
-        };
-        for statement in &block.stmts {
-            if let Stmt::Local(local) = statement {
-                inner.bind(local);
-            }
-        }
-        matches!(block.stmts.last(), Some(Stmt::Expr(tail, None)) if inner.holds_guard(tail))
-    }
-
-    /// Notes what the `let` binds. Returns the variables that now hold a guard.
-    fn bind(&mut self, local: &syn::Local) -> Vec<String> {
-        let names = bound_names(&local.pat);
-        let value = local.init.as_ref().map(|init| &*init.expr);
-        if value.is_some_and(|value| self.holds_guard(value)) {
-            self.holders.extend(names.clone());
-            return names;
-        }
-        if value.is_some_and(|value| self.is_lock(value)) {
-            self.handles.extend(names.clone());
-        }
-        self.holders.retain(|holder| !names.contains(holder));
-        Vec::new()
-    }
-
     fn with_temporaries_until(&mut self, end: usize, visit: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.temporaries_end, end);
         visit(self);
@@ -273,8 +116,12 @@ impl Visit<'_> for Walk<'_> {
     }
 
     fn visit_block(&mut self, block: &syn::Block) {
-        let whole = block.brace_token.span.join().byte_range();
+        let whole = span::of_braces(&block.brace_token);
         if !self.function.contains(&whole.start) {
+            let names = |name: &str| self.text[whole.clone()].contains(name);
+            if !names(self.lock) && !self.accessors.iter().any(|name| names(name)) {
+                return;
+            }
             self.function = whole.clone();
         }
         let outer = (self.handles.clone(), self.holders.clone());

@@ -16,7 +16,7 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, Message};
 
 use crate::error::io_at;
-use crate::render::Texts;
+use crate::splices::Texts;
 use crate::{Error, Workspace, manifest, mirror};
 
 const SWITCH: &str = include_str!("../assets/switch.rs");

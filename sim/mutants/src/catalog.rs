@@ -12,7 +12,7 @@ use crate::error::io_at;
 use crate::{Error, FormatError, Mutant, format};
 
 /// Where mutant files live, under the workspace root.
-pub const FOLDERS: [&str; 2] = ["laws/mutants", "mutants"];
+const FOLDERS: [&str; 2] = ["laws/mutants", "mutants"];
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 

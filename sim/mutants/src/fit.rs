@@ -4,7 +4,7 @@
 //! something. Anything else is an error that says where.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use racelaw_source::syntax::{Item, Kind};
@@ -14,7 +14,7 @@ use crate::format::{Action, Edit, Target};
 use crate::fragment;
 use crate::patch::{Patch, Ride};
 use crate::pattern::Pattern;
-use crate::precedence::needs_parentheses;
+use crate::precedence::parenthesized;
 use crate::switching::{free_arms_of_added_variants, ride};
 use crate::{Misfit, Mutant, addition, render};
 
@@ -52,8 +52,7 @@ pub(crate) fn fit(code: &Codebase, mutant: &Mutant) -> Result<Vec<Patch>, Misfit
             .iter()
             .any(|earlier| earlier.overlaps(patch))
         {
-            let line = text[..patch.range.start].matches('\n').count() + 1;
-            return Err(Misfit::Overlap(format!("{}:{line}", patch.file.display())));
+            return Err(Misfit::Overlap(place(&patch.file, &text, &patch.range)));
         }
         changes |= is_change(code, patch, &text[patch.range.clone()]);
     }
@@ -87,11 +86,7 @@ fn edit_code(code: &Codebase, Edit { source, action }: &Edit) -> Result<Patch, M
         Action::Replace { target, with } => {
             let (file, range) = find(code, source, "replace", target)?;
             let text = fragment::one_line(&fragment::lex("with", with)?);
-            let text = if needs_parentheses(&file, &range, &text) {
-                format!("({text})")
-            } else {
-                text
-            };
+            let text = parenthesized(&file, &range, text);
             (file, range, text)
         }
         Action::Before { target, insert } => {
@@ -232,7 +227,7 @@ fn replace_text(code: &Codebase, edit: &Edit) -> Result<Patch, Misfit> {
     if target.code.is_empty() {
         return Err(Misfit::Unanchored);
     }
-    let file: std::path::PathBuf = edit
+    let file: PathBuf = edit
         .source
         .components()
         .filter(|part| part.as_os_str() != ".")
@@ -250,13 +245,7 @@ fn replace_text(code: &Codebase, edit: &Edit) -> Result<Patch, Misfit> {
         .match_indices(&old)
         .map(|(at, _)| at..at + old.len())
         .collect();
-    let place = |range: &Range<usize>| {
-        format!(
-            "{}:{}",
-            file.display(),
-            text[..range.start].matches('\n').count() + 1
-        )
-    };
+    let place = |range: &Range<usize>| place(&file, &text, range);
     let range = choose(matches, target, file.display().to_string(), place)?;
     Ok(Patch {
         file,
@@ -264,4 +253,9 @@ fn replace_text(code: &Codebase, edit: &Edit) -> Result<Patch, Misfit> {
         text: as_saved(with),
         ride: Ride::Never("it edits a file that is not Rust"),
     })
+}
+
+fn place(file: &Path, text: &str, range: &Range<usize>) -> String {
+    let line = text[..range.start].matches('\n').count() + 1;
+    format!("{}:{line}", file.display())
 }

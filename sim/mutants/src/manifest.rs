@@ -2,13 +2,14 @@
 //!
 //! Invariant: a member is reached in the copy, and any other package where it really is.
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Component, Path};
 
 use toml::{Table, Value};
 
 use crate::error::io_at;
-use crate::render::Texts;
+use crate::splices::Texts;
 use crate::{Error, Workspace};
 
 const SECTIONS: [&str; 6] = [
@@ -25,7 +26,7 @@ pub(crate) fn relocate(workspace: &Workspace, tree: &Path, edits: &mut Texts) ->
     let folders = workspace.members.iter().chain([&workspace.root]);
     for folder in folders
         .filter_map(|folder| folder.strip_prefix(&workspace.root).ok())
-        .collect::<std::collections::BTreeSet<_>>()
+        .collect::<BTreeSet<_>>()
     {
         let name = folder.join("Cargo.toml");
         let text = match edits.get(&name) {
@@ -62,8 +63,8 @@ pub(crate) fn relocate(workspace: &Workspace, tree: &Path, edits: &mut Texts) ->
 pub(crate) fn stays_inside(path: &Path) -> bool {
     let mut depth = path.components().scan(0, |depth, component| {
         *depth += match component {
-            std::path::Component::ParentDir => -1,
-            std::path::Component::CurDir => 0,
+            Component::ParentDir => -1,
+            Component::CurDir => 0,
             _ => 1,
         };
         Some(*depth)

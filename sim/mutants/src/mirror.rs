@@ -13,7 +13,7 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::io_at;
-use crate::render::Texts;
+use crate::splices::Texts;
 use crate::{Error, Workspace};
 
 /// A larger file is taken to be unchanged if its copy has its size and is newer.

@@ -3,15 +3,16 @@
 //! Invariant: a mutant rides in the shared build only if it means there what it
 //! would mean alone, and changes nothing while it is not active.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use racelaw_source::syntax::RustFile;
 
 use crate::codebase::Codebase;
 use crate::patch::{Name, Patch, Ride};
-use crate::render::{self, Rider, Texts};
+use crate::render::{self, Rider};
+use crate::splices::Texts;
 use crate::{Error, Misfit, Mutant, Workspace, fit, fragment};
 
 /// Where a mutant is built.
@@ -101,7 +102,7 @@ impl Plan {
     }
 
     /// The files that the mutant changes, with it alone applied.
-    pub fn mutated(&self, index: usize) -> BTreeMap<std::path::PathBuf, String> {
+    pub fn mutated(&self, index: usize) -> BTreeMap<PathBuf, String> {
         render::plain(
             &self.real,
             self.fits[index]
@@ -110,22 +111,17 @@ impl Plan {
         )
     }
 
-    pub(crate) fn riders(&self) -> Vec<Rider<'_>> {
-        let fitted = self
-            .fits
-            .iter()
-            .enumerate()
-            .filter_map(|(index, fitted)| Some((index, fitted.as_ref()?)));
-        let riding = fitted.filter(|(_, fitted)| fitted.placement == Placement::Shared);
-        riding
-            .map(|(index, fitted)| {
-                (
-                    index,
-                    self.mutants[index].name.as_str(),
-                    &fitted.patches[..],
-                )
+    pub(crate) fn riders<'a>(&'a self) -> Vec<Rider<'a>> {
+        let rider = |(index, mutant): (usize, &'a Mutant)| {
+            let Fitted { patches, placement } = self.fits[index].as_ref()?;
+            let name = &mutant.name;
+            (*placement == Placement::Shared).then_some(Rider {
+                index,
+                name,
+                patches,
             })
-            .collect()
+        };
+        self.mutants.iter().enumerate().filter_map(rider).collect()
     }
 
     pub(crate) fn build_alone(
@@ -141,7 +137,7 @@ impl Plan {
     }
 
     /// Changes when the rider's code does, or that of a function that it edits.
-    pub(crate) fn fingerprint(&self, (_, name, patches): Rider) -> u64 {
+    pub(crate) fn fingerprint(&self, Rider { name, patches, .. }: Rider) -> u64 {
         let mut hasher = DefaultHasher::new();
         name.hash(&mut hasher);
         for patch in patches {
@@ -163,7 +159,7 @@ impl Plan {
     fn separate_rivals(&mut self) {
         let mut meanings: BTreeMap<(&Path, usize, &Name), &str> = BTreeMap::new();
         let mut rivals = Vec::new();
-        for (index, _, patches) in self.riders() {
+        for Rider { index, patches, .. } in self.riders() {
             let declared = patches.iter().flat_map(|patch| {
                 patch
                     .declares()
@@ -185,29 +181,26 @@ impl Plan {
     /// A mutant must not compile only because another has added what it lacks.
     fn separate_borrowers(&mut self) {
         let riders = self.riders();
-        let all = || riders.iter().flat_map(|(_, _, patches)| patches.iter());
-        let mut added: Vec<(&Path, &Name)> = all()
-            .flat_map(|patch| patch.declares().iter().map(|name| (&*patch.file, name)))
-            .collect();
-        added.sort();
-        added.dedup();
-        added.retain(|(file, name)| {
-            !name.is_member || !fragment::words(&self.real[*file]).contains(&*name.text)
-        });
-        let borrows = |patches: &[Patch], (file, name): (&Path, &Name)| {
-            let is_own = patches
-                .iter()
-                .flat_map(Patch::declares)
-                .any(|own| own.text == name.text);
-            !is_own
-                && patches
-                    .iter()
-                    .any(|patch| patch.file == file && reaches(&patch.text, name))
+        let mut added = BTreeMap::<&Path, BTreeSet<&Name>>::new();
+        for patch in riders.iter().flat_map(|rider| rider.patches) {
+            added
+                .entry(&patch.file)
+                .or_default()
+                .extend(patch.declares());
+        }
+        for (file, names) in added.iter_mut().filter(|(_, names)| !names.is_empty()) {
+            let words = fragment::words(&self.real[*file]);
+            names.retain(|name| !name.is_member || !words.contains(&*name.text));
+        }
+        let borrows = |Rider { patches, .. }: &&Rider| {
+            let own = || patches.iter().flat_map(Patch::declares);
+            let is_foreign = |name: &Name| own().all(|own| own.text != name.text);
+            patches.iter().any(|patch| {
+                let mut names = added[&*patch.file].iter();
+                names.any(|name| reaches(&patch.text, name) && is_foreign(name))
+            })
         };
-        let borrowers = riders
-            .iter()
-            .filter(|(_, _, patches)| added.iter().any(|&added| borrows(patches, added)));
-        let borrowers: Vec<usize> = borrowers.map(|(index, ..)| *index).collect();
+        let borrowers: Vec<usize> = riders.iter().filter(borrows).map(|it| it.index).collect();
         self.build_alone(borrowers, "it uses a name that only another mutant adds");
     }
 }

@@ -3,14 +3,10 @@
 //! Invariant: every line of the real source keeps its number.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
-use std::path::{Path, PathBuf};
 
 use crate::fragment::{self, OLD};
 use crate::patch::{Override, Patch, Ride};
-
-/// Text by file, named from the workspace root.
-pub(crate) type Texts = BTreeMap<PathBuf, String>;
+use crate::splices::{Rank, Spliced, Splices, Texts};
 
 /// What stands in place of `old`, with as many line ends.
 pub(crate) fn replacement(patch: &Patch, old: &str) -> String {
@@ -38,199 +34,85 @@ pub(crate) fn plain(real: &Texts, patches: &[Patch]) -> Texts {
         } else {
             Rank::Begin
         };
-        splices.add(&patch.file, patch.range.clone(), rank, text, None);
+        splices
+            .by(None, &patch.file)
+            .replace(patch.range.clone(), rank, text);
     }
     splices.apply(real).texts
 }
 
-/// The files of the shared build.
-#[derive(Default)]
-pub(crate) struct Shared {
-    pub texts: Texts,
-    /// Which mutant wrote which bytes of them.
-    pub authors: Vec<(PathBuf, Range<usize>, usize)>,
+/// One mutant in the shared build.
+#[derive(Clone, Copy)]
+pub(crate) struct Rider<'a> {
+    pub index: usize,
+    pub name: &'a str,
+    pub patches: &'a [Patch],
 }
 
-/// One mutant in the shared build: its index, its name and its patches.
-pub(crate) type Rider<'a> = (usize, &'a str, &'a [Patch]);
+impl Rider<'_> {
+    fn begin(&self, new: &str) -> String {
+        format!(" __racelaw_begin(\"{}\" {{ {new} }}) ", self.name)
+    }
+
+    fn end(&self) -> String {
+        format!(" __racelaw_end(\"{}\") ", self.name)
+    }
+}
 
 /// Writes all `riders` in at once. `switch` names the macro that chooses among them.
-pub(crate) fn shared(real: &Texts, riders: &[Rider], switch: &str) -> Shared {
+pub(crate) fn shared(real: &Texts, riders: &[Rider], switch: &str) -> Spliced {
     let open = format!("::racelaw_switch::{switch}!({{");
-    let begin = |name: &str, new: &str| format!(" __racelaw_begin(\"{name}\" {{ {new} }}) ");
-    let end = |name: &str| format!(" __racelaw_end(\"{name}\") ");
     let mut splices = Splices::default();
-    let mut overrides: BTreeMap<_, Vec<(usize, &str, &Override)>> = BTreeMap::new();
-    for &(index, name, patches) in riders {
-        for patch @ Patch {
-            file, range, text, ..
-        } in patches
-        {
-            let (start, finish) = (range.start..range.start, range.end..range.end);
+    let mut overrides: BTreeMap<_, Vec<(&Rider, &Override)>> = BTreeMap::new();
+    for rider in riders {
+        for patch in rider.patches {
+            let (file, range) = (&patch.file, &patch.range);
             match &patch.ride {
                 Ride::Switched { host } => {
-                    splices.add_once(file, host.start..host.start, Rank::Open, open.clone(), None);
-                    splices.add_once(file, host.end..host.end, Rank::Close, "})".to_owned(), None);
+                    let mut common = splices.by(None, file);
+                    common.share(host.start..host.start, Rank::Open, open.clone());
+                    common.share(host.end..host.end, Rank::Close, "})".to_owned());
+                    let mut own = splices.by(Some(rider.index), file);
+                    let begin = rider.begin(&patch.text);
                     if range.is_empty() {
-                        splices.add(
-                            file,
-                            start,
-                            Rank::Addition,
-                            begin(name, text) + &end(name),
-                            Some(index),
-                        );
+                        own.insert(range.start, Rank::Addition, begin + &rider.end());
                     } else {
-                        splices.add(file, start, Rank::Begin, begin(name, text), Some(index));
-                        splices.add(file, finish, Rank::End, end(name), Some(index));
+                        own.insert(range.start, Rank::Begin, begin);
+                        own.insert(range.end, Rank::End, rider.end());
                     }
                 }
-                Ride::Inert { .. } => splices.add_once(
-                    file,
-                    start,
-                    Rank::Addition,
-                    format!(" {text} "),
-                    Some(index),
-                ),
+                Ride::Inert { .. } => add_inert(&mut splices, rider, patch),
                 Ride::Override(it) => {
-                    for Patch {
-                        file, range, text, ..
-                    } in &it.support
-                    {
-                        splices.add_once(
-                            file,
-                            range.clone(),
-                            Rank::Addition,
-                            format!(" {text} "),
-                            Some(index),
-                        );
+                    for support in &it.support {
+                        add_inert(&mut splices, rider, support);
                     }
-                    overrides
-                        .entry((file, range.start, &it.method))
-                        .or_default()
-                        .push((index, name, it));
+                    let method = (file, range.start, &it.method);
+                    overrides.entry(method).or_default().push((rider, it));
                 }
                 Ride::Never(_) => unreachable!("such a mutant is built alone"),
             }
         }
     }
     for ((file, at, _), all) in overrides {
-        let (
-            first,
-            _,
-            Override {
-                signature,
-                fallback,
-                ..
-            },
-        ) = all[0];
-        splices.add(
-            file,
-            at..at,
-            Rank::Override,
-            format!(" {signature} {{ {open}"),
-            Some(first),
-        );
-        for &(index, name, it) in &all {
-            splices.add(
-                file,
-                at..at,
-                Rank::Override,
-                begin(name, &it.body),
-                Some(index),
-            );
+        let mut write = |rider: &Rider, text| {
+            splices
+                .by(Some(rider.index), file)
+                .insert(at, Rank::Override, text);
+        };
+        let (first, method) = all[0];
+        write(first, format!(" {} {{ {open}", method.signature));
+        for (rider, it) in &all {
+            write(rider, rider.begin(&it.body));
         }
-        let ends: String = all.iter().map(|(_, name, _)| end(name)).collect();
-        splices.add(
-            file,
-            at..at,
-            Rank::Override,
-            format!("{fallback}{ends} }}) }} "),
-            Some(first),
-        );
+        let ends: String = all.iter().map(|(rider, _)| rider.end()).collect();
+        write(first, format!("{}{ends} }}) }} ", method.fallback));
     }
     splices.apply(real)
 }
 
-/// The order of what is written at one offset.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    Open,
-    End,
-    Addition,
-    Override,
-    Begin,
-    Close,
-}
-
-struct Splice {
-    range: Range<usize>,
-    rank: Rank,
-    text: String,
-    authors: Vec<usize>,
-}
-
-#[derive(Default)]
-struct Splices(BTreeMap<PathBuf, Vec<Splice>>);
-
-impl Splices {
-    fn add(
-        &mut self,
-        file: &Path,
-        range: Range<usize>,
-        rank: Rank,
-        text: String,
-        author: Option<usize>,
-    ) {
-        let splice = Splice {
-            range,
-            rank,
-            text,
-            authors: author.into_iter().collect(),
-        };
-        self.0.entry(file.to_owned()).or_default().push(splice);
-    }
-
-    /// As `add`, unless the same text is already there.
-    fn add_once(
-        &mut self,
-        file: &Path,
-        range: Range<usize>,
-        rank: Rank,
-        text: String,
-        author: Option<usize>,
-    ) {
-        let mut known = self.0.get_mut(file).into_iter().flatten();
-        match known.find(|splice| splice.range == range && splice.text == text) {
-            Some(splice) => splice.authors.extend(author),
-            None => self.add(file, range, rank, text, author),
-        }
-    }
-
-    fn apply(self, real: &Texts) -> Shared {
-        let mut shared = Shared::default();
-        for (file, mut splices) in self.0 {
-            splices.sort_by_key(|splice| (splice.range.start, splice.rank));
-            let (old, mut new, mut copied) = (&real[&file], String::new(), 0);
-            for Splice {
-                range,
-                text,
-                authors,
-                ..
-            } in splices
-            {
-                new.push_str(&old[copied..range.start]);
-                let written = new.len()..new.len() + text.len();
-                shared.authors.extend(
-                    authors
-                        .into_iter()
-                        .map(|author| (file.clone(), written.clone(), author)),
-                );
-                new.push_str(&text);
-                copied = range.end;
-            }
-            new.push_str(&old[copied..]);
-            shared.texts.insert(file, new);
-        }
-        shared
-    }
+fn add_inert(splices: &mut Splices, rider: &Rider, patch: &Patch) {
+    let text = format!(" {} ", patch.text);
+    splices
+        .by(Some(rider.index), &patch.file)
+        .share(patch.range.clone(), Rank::Addition, text);
 }

@@ -69,9 +69,7 @@ impl Scratch {
     /// One that turns out not to is marked in `plan` to be built alone.
     pub fn build_shared(&self, plan: &mut Plan, cargo: Cargo) -> Result<Build, Error> {
         let memory = self.home.join("built-alone");
-        let known = shared_build::recall(plan, &memory);
-        let artifacts =
-            shared_build::build(&self.workspace, &self.shared, plan, cargo, (&memory, known))?;
+        let artifacts = shared_build::build(&self.workspace, &self.shared, plan, cargo, &memory)?;
         Ok(self.finished(&self.shared, artifacts))
     }
 

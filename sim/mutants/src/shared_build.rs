@@ -13,33 +13,36 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use crate::cargo::{Broken, Cargo, Site};
 use crate::error::io_at;
 use crate::patch::{Patch, Ride};
-use crate::render::{self, Shared, Texts};
+use crate::render::{self, Rider};
+use crate::splices::{Spliced, Texts};
 use crate::{Error, Plan, Workspace, fragment};
 
 const REASON: &str = "it does not compile in the shared build";
 const MEMORY_FORMAT: &str = "format 1";
 
 /// Moves out the mutants that `memory` knows to break the shared build. Returns their fingerprints.
-pub(crate) fn recall(plan: &mut Plan, memory: &Path) -> Vec<u64> {
+fn recall(plan: &mut Plan, memory: &Path) -> Vec<u64> {
     let text = fs::read_to_string(memory).unwrap_or_default();
     let lines = text.strip_prefix(MEMORY_FORMAT).unwrap_or_default().lines();
     let known: BTreeSet<u64> = lines.filter_map(|line| line.parse().ok()).collect();
     let riders = plan
         .riders()
         .into_iter()
-        .map(|rider| (rider.0, plan.fingerprint(rider)));
+        .map(|rider| (rider.index, plan.fingerprint(rider)));
     let (indices, fingerprints): (Vec<_>, _) = riders.filter(|(_, it)| known.contains(it)).unzip();
     plan.build_alone(indices, REASON);
     fingerprints
 }
 
+/// `memory` is the file that spares a later run from finding the same culprits again.
 pub(crate) fn build(
     workspace: &Workspace,
     site: &Site,
     plan: &mut Plan,
     cargo: Cargo,
-    (memory, mut culprits): (&Path, Vec<u64>),
+    memory: &Path,
 ) -> Result<Vec<Artifact>, Error> {
+    let mut culprits = recall(plan, memory);
     let mut is_sound = false;
     loop {
         let attempt = |switch| {
@@ -72,7 +75,7 @@ pub(crate) fn build(
         let riders = plan
             .riders()
             .into_iter()
-            .filter(|(index, ..)| blamed.contains(index));
+            .filter(|rider| blamed.contains(&rider.index));
         culprits.extend(riders.map(|rider| plan.fingerprint(rider)));
         if blamed.is_empty() {
             if !is_sound && let Err(broken) = site.build(workspace, Texts::new(), cargo)? {
@@ -93,7 +96,7 @@ pub(crate) fn build(
 }
 
 /// The mutants that wrote the code where an error begins, or else any that it points to.
-fn authors(broken: &Broken, shared: &Shared, only_primary: bool) -> BTreeSet<usize> {
+fn authors(broken: &Broken, shared: &Spliced, only_primary: bool) -> BTreeSet<usize> {
     let of_error = |error: &Diagnostic| {
         let spans = error
             .spans
@@ -109,7 +112,7 @@ fn authors(broken: &Broken, shared: &Shared, only_primary: bool) -> BTreeSet<usi
     broken.errors.iter().flat_map(of_error).collect()
 }
 
-fn authors_of<'a>(span: &'a DiagnosticSpan, shared: &'a Shared) -> impl Iterator<Item = usize> {
+fn authors_of<'a>(span: &'a DiagnosticSpan, shared: &'a Spliced) -> impl Iterator<Item = usize> {
     let start = span.byte_start as usize;
     let written = shared.authors.iter().filter(move |(file, bytes, _)| {
         file == Path::new(&span.file_name) && bytes.contains(&start)
@@ -124,31 +127,25 @@ fn adders_of_names_in(broken: &Broken, plan: &Plan) -> BTreeSet<usize> {
         .iter()
         .flat_map(|error| fragment::words(&error.message))
         .collect();
-    let is_named = |patches: &[Patch]| {
-        patches
+    riders_that(plan, |patch| {
+        patch
+            .declares()
             .iter()
-            .flat_map(Patch::declares)
             .any(|name| words.contains(&*name.text))
-    };
-    plan.riders()
-        .into_iter()
-        .filter(|(_, _, patches)| is_named(patches))
-        .map(|(index, ..)| index)
-        .collect()
+    })
 }
 
 /// With no better clue: the mutants that add something, or failing that all.
 fn suspects(plan: &Plan) -> BTreeSet<usize> {
-    let riders = plan.riders();
-    let adds = |patches: &[Patch]| {
-        patches
-            .iter()
-            .any(|patch| !matches!(patch.ride, Ride::Switched { .. }))
-    };
-    let any_adds = riders.iter().any(|(_, _, patches)| adds(patches));
-    riders
-        .iter()
-        .filter(|(_, _, patches)| !any_adds || adds(patches))
-        .map(|(index, ..)| *index)
-        .collect()
+    let adders = riders_that(plan, |patch| !matches!(patch.ride, Ride::Switched { .. }));
+    if adders.is_empty() {
+        riders_that(plan, |_| true)
+    } else {
+        adders
+    }
+}
+
+fn riders_that(plan: &Plan, has: impl Fn(&Patch) -> bool) -> BTreeSet<usize> {
+    let chosen = |Rider { index, patches, .. }| patches.iter().any(&has).then_some(index);
+    plan.riders().into_iter().filter_map(chosen).collect()
 }

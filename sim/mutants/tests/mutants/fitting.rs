@@ -72,6 +72,7 @@ fn each_edit_makes_its_change_and_moves_no_line() {
             "twice(check(n,),check(n,));",
         ),
         ("replace = '2'\nwith = '1 + 1'", "(1+1)*n"),
+        ("replace = 'n > LIMIT'\nwith = '!$old'", "if!(n>LIMIT){"),
         (
             "after = 'log(...);'\nnth = 2\ninsert = 'x();'",
             "log(\"paid\");x();",

@@ -13,7 +13,7 @@ use crate::fragment::one_line;
 use crate::patch::{Override, Patch, Ride};
 
 /// How `member` rides, if it overrides a default of a trait in the same crate.
-pub(crate) fn ride(
+pub(super) fn ride(
     code: &Codebase,
     file: &File,
     block: &Item,

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use racelaw_source::syntax::{Kind, macro_statements};
 use syn::visit::{self, Visit};
 
+use super::is_one_of;
 use crate::Misfit;
-use crate::addition::is_one_of;
 use crate::codebase::{Codebase, File};
 
 /// Where the fields begin in each literal of the struct `name` that has no `..base`.
-pub(crate) fn literals(
+pub(super) fn literals(
     code: &Codebase,
     home: &File,
     name: &str,

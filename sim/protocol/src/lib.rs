@@ -19,7 +19,7 @@ pub mod wire;
 pub use explain::{ReplayCommands, explain, printable};
 pub use id::{IdError, LawId};
 pub use listing::{LawInfo, PartInfo};
-pub use regressions::{REGRESSIONS_FILE, Regression, Regressions, RegressionsError};
+pub use regressions::{Regression, Regressions, RegressionsError};
 pub use request::{Backend, DEFAULT_SEED, Mode, Request, RunPart};
 pub use result::{Count, Failure, Orders, PartResult, Replayed, Stale, Step, Verdict};
 pub use supervise::{Supervisor, WorkerError};

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::{LawId, LawToken, PartInfo, printable};
 
 /// The file's name, beside the `Cargo.toml` of a suite's package.
-pub const REGRESSIONS_FILE: &str = "racelaw-regressions.txt";
+const REGRESSIONS_FILE: &str = "racelaw-regressions.txt";
 
 const FORMAT: &str = "1";
 const HEADER: &str = "# Schedules that once broke a law. Every run tries them first.\n";
@@ -56,7 +56,10 @@ impl Regressions {
 
     fn parse(path: PathBuf, text: &str) -> Result<Self, RegressionsError> {
         let mut entries = Vec::new();
-        for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        // A comment must end at a lone carriage return too, or it would hide the entries after it.
+        let lines = text.lines().flat_map(|line| line.split('\r'));
+        for (line, content) in (1..).zip(lines) {
+            let content = content.trim_start_matches('\u{feff}');
             let content = content.split('#').next().unwrap_or_default();
             match content.split_whitespace().collect::<Vec<_>>()[..] {
                 [] => {}
@@ -133,11 +136,12 @@ mod tests {
     }
 
     #[test]
-    fn a_file_saved_on_windows_reads_as_a_clean_one() {
+    fn a_bom_and_other_line_ends_change_nothing() {
         let clean = parse("format 1\nK2 free:abc\n").unwrap();
         assert_eq!(clean[0].token.part.as_deref(), Some("free"));
         let windows = parse("\u{feff}FORMAT 1\r\n\r\n  k2\tfree:abc # why\r\n");
         assert_eq!(windows.unwrap(), clean);
+        assert_eq!(parse("# Saved.\rformat 1\rK2 free:abc\r").unwrap(), clean);
     }
 
     #[test]

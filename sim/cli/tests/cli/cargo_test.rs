@@ -12,6 +12,20 @@ fn cargo_test_runs_each_law_as_a_test() {
 }
 
 #[test]
+fn a_skip_fails_under_nextest_which_would_show_it_as_a_pass() {
+    let with = |variables: &str| {
+        let line = format!("{variables} cargo test -p broken --test laws A1");
+        run_in(&WORKSPACE, &line)
+    };
+    for variables in ["NEXTEST=1", "RACELAW_SKIPS=deny"] {
+        with(variables)
+            .exits(101)
+            .says("law A1 was skipped: no-such-program is not on PATH");
+    }
+    with("NEXTEST=1 RACELAW_SKIPS=allow").exits(0);
+}
+
+#[test]
 fn its_failures_replay_with_cargo_alone() {
     let found = run_in(&WORKSPACE, "cargo test -p broken --test laws F1").exits(101);
     let commands = found.commands("cargo test -p broken");

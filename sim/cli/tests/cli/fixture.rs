@@ -35,12 +35,7 @@ pub fn workspace(name: &str, packages: &[&str]) -> PathBuf {
     );
     pin_versions(&root);
     for package in packages {
-        let racelaw = repository().join("sim/racelaw");
-        let manifest = format!(
-            "[package]\nname = \"{package}\"\nedition = \"2024\"\n\
-             [dev-dependencies]\nracelaw = {{ path = {racelaw:?} }}\n\
-             [[test]]\nname = \"laws\"\nharness = false\n"
-        );
+        let manifest = suite_manifest(package, "laws", "");
         put(&root.join(package).join("Cargo.toml"), &manifest);
         let tests = repository()
             .join("sim/cli/tests/workspace")
@@ -52,6 +47,16 @@ pub fn workspace(name: &str, packages: &[&str]) -> PathBuf {
         }
     }
     root
+}
+
+/// A package with one suite, and `dependencies` beside racelaw.
+pub fn suite_manifest(package: &str, suite: &str, dependencies: &str) -> String {
+    let racelaw = repository().join("sim/racelaw");
+    format!(
+        "[package]\nname = \"{package}\"\nedition = \"2024\"\n\
+         [dev-dependencies]\nracelaw = {{ path = {racelaw:?} }}\n{dependencies}\n\
+         [[test]]\nname = \"{suite}\"\nharness = false\n"
+    )
 }
 
 /// Starts a workspace from this repository's lock file.
@@ -89,7 +94,7 @@ pub fn shell(folder: &Path, line: &str) -> Command {
     shell
         .env("CARGO_PROFILE_DEV_DEBUG", "false")
         .env("RUST_BACKTRACE", "0");
-    shell.env_remove("GITHUB_ACTIONS");
+    shell.env_remove("GITHUB_ACTIONS").env_remove("NEXTEST");
     shell
 }
 

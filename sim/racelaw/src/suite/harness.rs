@@ -1,7 +1,7 @@
 //! The suite as `cargo test` and `cargo nextest` see it: one test for each law.
 //!
-//! Invariant: a law that skips is reported as ignored, with its reason, and a
-//! failure ends in commands that need nothing installed but Cargo.
+//! Invariant: a law that skips is never shown as passed unless the user has asked for
+//! that, and a failure ends in commands that need nothing installed but Cargo.
 
 use std::env::{self, VarError};
 use std::error::Error;
@@ -13,7 +13,7 @@ use std::time::Duration;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use racelaw_protocol::{
     Backend, DEFAULT_SEED, LawInfo, LawToken, Mode, PartInfo, Regressions, ReplayCommands,
-    Replayed, RunPart, Supervisor, Verdict, explain,
+    Replayed, RunPart, Supervisor, Verdict, explain, printable,
 };
 
 use super::Suite;
@@ -21,6 +21,7 @@ use super::Suite;
 const SEED: &str = "RACELAW_SEED";
 const SCHEDULES: &str = "RACELAW_SCHEDULES";
 const TOKEN: &str = "RACELAW_REPLAY";
+const SKIPS: &str = "RACELAW_SKIPS";
 
 /// What every law of one run shares.
 struct Run {
@@ -30,6 +31,7 @@ struct Run {
     schedules: Option<u64>,
     token: Option<LawToken>,
     regressions: Regressions,
+    denies_skips: bool,
     echo: bool,
 }
 
@@ -61,9 +63,13 @@ fn trials(suite: &Suite, arguments: &Arguments) -> Result<Vec<Trial>, Box<dyn Er
     let run = Arc::new(Run {
         command: format!("cargo test{profile} -p {package} --test {target}"),
         seed: number(SEED)?.unwrap_or(DEFAULT_SEED),
-        schedules: number(SCHEDULES)?,
+        schedules: match number(SCHEDULES)? {
+            Some(0) => return Err(format!("{SCHEDULES} must be at least 1").into()),
+            budget => budget,
+        },
         token: env::var(TOKEN).ok().as_deref().map(LawToken::split),
         regressions: Regressions::load(Path::new(suite.folder))?,
+        denies_skips: denies_skips()?,
         echo: arguments.nocapture,
     });
     let trials = suite.laws()?.into_iter().map(|law| {
@@ -81,6 +87,19 @@ fn number(variable: &str) -> Result<Option<u64>, String> {
     }
 }
 
+/// nextest knows only passed and failed once a test has started, so there a skip fails by default.
+fn denies_skips() -> Result<bool, String> {
+    match env::var(SKIPS)
+        .map(|text| text.trim().to_lowercase())
+        .as_deref()
+    {
+        Ok("allow") => Ok(false),
+        Ok("deny") => Ok(true),
+        Err(VarError::NotPresent) => Ok(env::var_os("NEXTEST").is_some()),
+        _ => Err(format!("{SKIPS} must be `allow` or `deny`")),
+    }
+}
+
 impl Run {
     fn law(&self, law: &LawInfo) -> Result<Completion, Failed> {
         if let Some(problem) = &law.problem {
@@ -94,7 +113,7 @@ impl Run {
             let regressions = self.regressions.schedules(&law.id, part);
             (part, Mode::Search { regressions })
         });
-        let (mut explanations, mut completion) = (Vec::new(), Completion::Completed);
+        let (mut explanations, mut skip) = (Vec::new(), None);
         // One schedule that holds is no reason to pass the test, so the search follows it.
         for (part, mode) in replay.into_iter().chain(searches) {
             if self.token.is_some() && !explanations.is_empty() {
@@ -121,12 +140,20 @@ impl Run {
                     replay.as_ref(),
                 ));
             } else if result.verdict == Verdict::Skipped {
-                completion = Completion::ignored_with(result.reason.unwrap_or_default());
+                skip = Some(result.reason.unwrap_or_default());
             }
         }
-        match explanations.is_empty() {
-            true => Ok(completion),
-            false => Err(explanations.join("\n").into()),
+        match skip {
+            _ if !explanations.is_empty() => Err(explanations.join("\n").into()),
+            Some(reason) if self.denies_skips => Err(format!(
+                "law {} was skipped: {}\n\n\
+                 That is not a pass. {SKIPS}=allow lets it through, and nextest then shows it as one.",
+                law.id,
+                printable(&reason)
+            )
+            .into()),
+            Some(reason) => Ok(Completion::ignored_with(reason)),
+            None => Ok(Completion::Completed),
         }
     }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use racelaw_protocol::wire::{self, Reply};
 use racelaw_protocol::{
-    Backend, DEFAULT_SEED, LawToken, Mode, Replayed, Request, RunPart, explain,
+    Backend, DEFAULT_SEED, LawToken, Mode, PartResult, Replayed, Request, RunPart, Stale, explain,
 };
 
 use super::{Suite, catalog, simulated, unsimulated};
@@ -19,6 +19,8 @@ use crate::backend;
 use crate::kit::skip;
 
 const HEARTBEAT: Duration = Duration::from_millis(100);
+const UNSCHEDULED: &str =
+    "only racelaw's own engine replays a schedule, and it does not run this part";
 
 static RUNS: AtomicU64 = AtomicU64::new(0);
 
@@ -73,26 +75,33 @@ fn run(request: &RunPart) -> Reply {
     };
     skip::take_reason();
     let engine_runs_it = !part.settings.once && request.backend == Backend::Sim;
-    match &request.mode {
+    let saved = match &request.mode {
         Mode::Replay { schedule, break_at } if engine_runs_it => {
-            simulated::replay(part, request, schedule, *break_at)
+            return simulated::replay(part, request, schedule, *break_at);
         }
-        Mode::Replay { .. } => Reply::Refused(format!(
-            "the token does not fit {}: only racelaw's own engine replays a schedule, \
-             and it does not run this part",
-            request.id
-        )),
-        Mode::Search { regressions } if engine_runs_it => {
-            Reply::Finished(Replayed::Ran(simulated::search(part, request, regressions)))
+        Mode::Replay { .. } => {
+            return Reply::Refused(format!(
+                "the token does not fit {}: {UNSCHEDULED}",
+                request.id
+            ));
         }
-        Mode::Search { .. } | Mode::Detect => Reply::Finished(Replayed::Ran(if engine_runs_it {
-            simulated::search(part, request, &[])
-        } else if part.settings.once {
-            unsimulated::once(part)
-        } else {
-            backend::search(part, request)
-        })),
-    }
+        Mode::Search { regressions } => &regressions[..],
+        Mode::Detect => &[],
+    };
+    Reply::Finished(Replayed::Ran(if engine_runs_it {
+        simulated::search(part, request, saved)
+    } else if part.settings.once {
+        let stale = saved.iter().map(|schedule| Stale {
+            schedule: schedule.clone(),
+            reason: UNSCHEDULED.to_owned(),
+        });
+        PartResult {
+            stale: stale.collect(),
+            ..unsimulated::once(part)
+        }
+    } else {
+        backend::search(part, request)
+    }))
 }
 
 /// Replays a token in this very process, which a debugger has started.

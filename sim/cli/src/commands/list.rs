@@ -11,14 +11,12 @@ use crate::suites::{self, Build, Env, Workspace};
 
 pub fn list(args: &ListArgs, console: &Console) -> Result<bool, Error> {
     let workspace = &Workspace::open(args.cargo.manifest_path.as_deref())?;
-    let env = &Env::new();
     let build = Build {
         workspace,
         cargo: &args.cargo,
         backend: Backend::Sim,
-        env,
     };
-    let laws = suites::laws(&build.suites(&args.filters, console)?, env)?;
+    let laws = suites::laws(&build.suites(&args.filters, console)?, &Env::new())?;
     let laws = filter::select(&args.filters, laws)?;
     for law in laws.iter().map(|law| &law.info) {
         let text = law

@@ -8,7 +8,7 @@ use crate::console::Console;
 use crate::error::Error;
 use crate::mutants::{self, Bench, Choice, Matrix};
 use crate::runner::Runner;
-use crate::suites::{Build, Env, Workspace};
+use crate::suites::{Build, Workspace};
 
 pub fn mutants(name: &str, args: &MutantsArgs, console: &Console) -> Result<bool, Error> {
     let workspace = Workspace::open(args.cargo.manifest_path.as_deref())?;
@@ -24,7 +24,6 @@ pub fn mutants(name: &str, args: &MutantsArgs, console: &Console) -> Result<bool
         workspace: &workspace,
         cargo: &args.cargo,
         backend: Backend::Sim,
-        env: &Env::new(),
     };
     let runner = Runner {
         search: &args.search,

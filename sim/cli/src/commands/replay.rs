@@ -10,7 +10,7 @@ use crate::args::ReplayArgs;
 use crate::console::Console;
 use crate::error::Error;
 use crate::report::{self, Law};
-use crate::suites::SuiteLaw;
+use crate::suites::{self, SuiteLaw};
 
 const DEBUGGER: &str = match cfg!(target_os = "macos") {
     true => "lldb -o run --",
@@ -20,7 +20,7 @@ const DEBUGGER: &str = match cfg!(target_os = "macos") {
 pub fn replay(name: &str, args: &ReplayArgs, console: &Console) -> Result<bool, Error> {
     let filters = [args.id.to_string()];
     let session = Session::open(name, &args.flags, &filters, "replay", console)?;
-    let law = session.laws.iter().find(|law| law.info.id == args.id);
+    let law = suites::find(&session.laws, &args.id);
     let law = law.ok_or_else(|| Error::NoMatch(args.id.to_string()))?;
     let token = args.token.as_deref().map(LawToken::split);
     let Some(token) = token.filter(|_| law.info.problem.is_none() || !law.info.parts.is_empty())

@@ -12,6 +12,7 @@ use racelaw_protocol::{
 use crate::args::{RunFlags, quoted};
 use crate::console::Console;
 use crate::error::Error;
+use crate::filter::names_id;
 use crate::mutants::{self, Bench};
 use crate::report::{self, Deny, Law, Part, Report, Selection};
 use crate::runner::{self, Runner};
@@ -24,7 +25,7 @@ pub struct Session<'a> {
     pub console: &'a Console,
     workspace: Workspace,
     suites: Vec<Arc<Suite>>,
-    /// Every law of the suites that were built.
+    /// Every law of the suites that were built, in the order of their ids.
     pub laws: Vec<SuiteLaw>,
     pub seed: u64,
     out: PathBuf,
@@ -48,12 +49,10 @@ impl<'a> Session<'a> {
             .out
             .clone()
             .unwrap_or_else(|| workspace.report_folder().join(subfolder));
-        let env = Env::new();
         let build = Build {
             workspace: &workspace,
             cargo: &flags.cargo,
             backend: flags.backend,
-            env: &env,
         };
         let built = match &flags.mutant {
             Some(name) => Bench::with_mutant(&build, name, filters, console)
@@ -133,22 +132,20 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Saved failures whose law or part is gone.
+    /// Saved failures whose law or part is not in the package that holds them.
     fn orphans(&self, filters: &[String]) -> Vec<String> {
-        let fits = |entry: &Regression| {
-            let law = self.laws.iter().find(|law| law.info.id == entry.id);
-            law.is_some_and(|law| entry.token.part_of(&law.info).is_ok())
+        let fits = |entry: &Regression, folder: &Path| {
+            suites::find(&self.laws, &entry.id).is_some_and(|law| {
+                law.suite.folder == folder && entry.token.part_of(&law.info).is_ok()
+            })
         };
-        let wanted =
-            |id| filters.is_empty() || filters.iter().any(|f| crate::filter::names_id(f, id));
-        let entries = self
-            .suites
-            .iter()
-            .flat_map(|suite| suite.regressions.entries());
-        let orphans = entries.filter(|entry| wanted(&entry.id) && !fits(entry));
-        let mut orphans: Vec<_> = orphans
-            .map(|entry| format!("{} {}", entry.id, entry.token))
-            .collect();
+        let wanted = |id| filters.is_empty() || filters.iter().any(|it| names_id(it, id));
+        let mut orphans = Vec::new();
+        for suite in &self.suites {
+            let entries = suite.regressions.entries().iter();
+            let lost = entries.filter(|entry| wanted(&entry.id) && !fits(entry, &suite.folder));
+            orphans.extend(lost.map(|entry| format!("{} {}", entry.id, entry.token)));
+        }
         orphans.sort();
         orphans.dedup();
         orphans
@@ -205,11 +202,14 @@ impl<'a> Session<'a> {
     pub fn keep(&self, report: &Report) -> Result<Vec<PathBuf>, Error> {
         report::write(report, &self.out, true)?;
         let mut saved_in = Vec::new();
-        for law in report.laws.iter().filter(|_| self.flags.save) {
-            let Some(folder) = self.package_folder(law)? else {
+        // These are in the user's own tree, even if a scratch copy ran the laws.
+        let suites = self.workspace.suites();
+        let failed = |law: &&Law| self.flags.save && law.verdict.fails();
+        for law in report.laws.iter().filter(failed) {
+            let Some(suite) = suites.iter().find(|suite| suite.name() == law.suite) else {
                 continue;
             };
-            let mut file = Regressions::load(&folder)?;
+            let mut file = Regressions::load(suite.folder())?;
             for part in &law.parts {
                 let scheduled = part
                     .result
@@ -229,15 +229,9 @@ impl<'a> Session<'a> {
                 saved_in.push(file.path().to_owned());
             }
         }
+        saved_in.sort();
         saved_in.dedup();
         Ok(saved_in)
-    }
-
-    /// The folder of a law's package in the user's own tree, even if a scratch copy ran it.
-    fn package_folder(&self, law: &Law) -> Result<Option<PathBuf>, Error> {
-        let suites = self.workspace.suites(&[])?;
-        let own = suites.iter().find(|suite| suite.name() == law.suite);
-        Ok(own.map(|suite| Path::to_owned(suite.folder())))
     }
 
     /// Keeps the report, prints its ending, and returns whether the gate passes.

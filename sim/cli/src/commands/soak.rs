@@ -66,8 +66,8 @@ impl Soak<'_> {
                 law.parts
                     .retain(|part| part.result.reason.as_deref() != Some(CUT_SHORT));
                 whole &= law.parts.len() == started;
-                let known = done.iter_mut().find(|known| known.id == law.id);
-                let known = known.expect("the first round ran every law");
+                let known = done.binary_search_by(|known| known.id.cmp(&law.id));
+                let known = &mut done[known.expect("the first round ran every law")];
                 known.absorb(law.parts);
                 if known.verdict.fails() {
                     console.say(&format!("{}, with seed {seed}", report::law_line(known)));

@@ -58,7 +58,7 @@ impl Bench {
             Some(shared) => shared,
             None => {
                 console.busy(format!("building the mutant {name}"));
-                bench.alone(build, index, filters, filters)?
+                bench.alone(build, index, filters)?
             }
         };
         console.rest();
@@ -75,53 +75,42 @@ impl Bench {
     ) -> Result<Built, Error> {
         console.busy("building the mutants".to_owned());
         let plan = &mut self.plan;
-        let built = suites(build, filters, filters, |cargo| {
+        let built = suites(build, filters, |cargo| {
             self.scratch.build_shared(plan, cargo)
         });
         console.rest();
         built
     }
 
-    /// Builds the suites of `filters` with one mutant, and with the features of a build for `among`.
+    /// Builds the suites of `filters` with one mutant.
     pub fn alone(
         &self,
         build: &Build<'_>,
         index: usize,
         filters: &[String],
-        among: &[String],
     ) -> Result<Built, Error> {
-        suites(build, filters, among, |cargo| {
+        suites(build, filters, |cargo| {
             self.scratch.build_alone(&self.plan, index, cargo)
         })
     }
 
     /// What to add to a build's variables to make a mutant active.
     pub fn activation(&self, index: usize) -> Result<Env, Error> {
-        Ok(env(self.scratch.activate(&self.plan, index)?))
+        Ok(self.scratch.activate(&self.plan, index)?)
     }
-}
-
-fn env(variables: Vec<(&str, std::ffi::OsString)>) -> Env {
-    variables
-        .into_iter()
-        .map(|(name, value)| (name.into(), value))
-        .collect()
 }
 
 fn suites(
     build: &Build<'_>,
     filters: &[String],
-    among: &[String],
     compile: impl FnOnce(
         racelaw_mutants::Cargo,
     ) -> Result<racelaw_mutants::Build, racelaw_mutants::Error>,
 ) -> Result<Built, Error> {
-    let among = build.workspace.suites(among)?;
-    let mut targets = build.workspace.suites(filters)?;
-    targets.retain(|suite| among.iter().any(|other| other.name() == suite.name()));
-    let copy = compile(&|| build.command(&targets, &among))?;
+    let targets = build.workspace.suites_for(filters)?;
+    let copy = compile(&|| build.command(&targets))?;
     Ok(Built {
         suites: build.collect(&targets, &copy.artifacts, &copy.tree)?,
-        env: env(copy.environment),
+        env: copy.environment,
     })
 }

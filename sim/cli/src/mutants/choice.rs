@@ -3,6 +3,8 @@
 //! Invariant: a filter is an id or a family if a mutant names such a law, else
 //! part of a mutant's name if one holds it, and else a filter of laws as `run` reads it.
 
+use std::collections::BTreeSet;
+
 use racelaw_mutants::Mutant;
 use racelaw_protocol::LawId;
 
@@ -137,11 +139,12 @@ impl<'a> Choice<'a> {
         } else {
             Vec::new()
         };
+        let is_judged: BTreeSet<&String> = judged.iter().collect();
         let row = |(index, mutant): (usize, &Mutant)| {
             let required = mutant
                 .laws
                 .iter()
-                .filter(|law| self.by_name[index] || judged.contains(law));
+                .filter(|law| self.by_name[index] || is_judged.contains(law));
             let required: Vec<String> = required.cloned().collect();
             let others = every
                 .iter()

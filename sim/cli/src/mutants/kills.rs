@@ -2,18 +2,19 @@
 //!
 //! Invariant: a kill is shown only for the very source that it was made on.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::PathBuf;
 
 use racelaw_mutants::{Plan, read_mutants, source_digest};
 use serde::{Deserialize, Serialize};
 
-use super::Matrix;
+use super::matrix::{Cell, Matrix};
 use crate::error::Error;
 use crate::report::{self, Law};
 use crate::suites::Workspace;
 
 const FORMAT: u64 = 1;
+const FILE: &str = "mutants.json";
 
 #[derive(Serialize, Deserialize)]
 struct Kills {
@@ -31,10 +32,6 @@ struct Pair {
     millis: u64,
 }
 
-fn file(workspace: &Workspace) -> PathBuf {
-    workspace.report_folder().join("mutants.json")
-}
-
 /// Names the source as it is now.
 pub fn stamp(workspace: &Workspace) -> Result<String, Error> {
     Ok(format!(
@@ -45,7 +42,7 @@ pub fn stamp(workspace: &Workspace) -> Result<String, Error> {
 
 /// The stored pairs, if they are of this format and of the source that `stamp` gives.
 fn load(workspace: &Workspace, stamp: impl FnOnce() -> Option<String>) -> Vec<Pair> {
-    let stored = fs::read(file(workspace))
+    let stored = fs::read(workspace.report_folder().join(FILE))
         .ok()
         .and_then(|bytes| serde_json::from_slice::<Kills>(&bytes).ok());
     let current =
@@ -61,31 +58,25 @@ pub fn store(
     matrix: &Matrix,
 ) -> Result<(), Error> {
     let mut pairs = load(workspace, || Some(source.clone()));
-    for cell in &matrix.cells {
-        let (mutant, law) = (plan.mutants()[cell.mutant].name.clone(), cell.law.clone());
-        pairs.retain(|known| known.mutant != mutant || known.law != law);
-        if cell.required || cell.killed {
-            pairs.push(Pair {
-                mutant,
-                law,
-                killed: cell.killed,
-                detail: cell.detail.clone(),
-                millis: cell.millis,
-            });
-        }
-    }
+    let name = |cell: &Cell| &plan.mutants()[cell.mutant].name;
+    let cells = || matrix.cells.iter();
+    let tried: BTreeSet<_> = cells().map(|cell| (name(cell), &cell.law)).collect();
+    pairs.retain(|known| !tried.contains(&(&known.mutant, &known.law)));
+    let telling = cells().filter(|cell| cell.required || cell.killed);
+    pairs.extend(telling.map(|cell| Pair {
+        mutant: name(cell).clone(),
+        law: cell.law.clone(),
+        killed: cell.killed,
+        detail: cell.detail.clone(),
+        millis: cell.millis,
+    }));
     let text = serde_json::to_string_pretty(&Kills {
         format: FORMAT,
         source,
         pairs,
     })
     .expect("it has only string keys");
-    let (folder, file) = (workspace.report_folder(), file(workspace));
-    let draft = folder.join(".mutants.json");
-    let written = fs::create_dir_all(&folder).and_then(|()| fs::write(&draft, text + "\n"));
-    written
-        .and_then(|()| fs::rename(&draft, &file))
-        .map_err(Error::io("write", &file))
+    report::replace_file(&workspace.report_folder(), FILE, &(text + "\n"))
 }
 
 /// Lists under each law the mutants that name it or that it has killed.
@@ -95,21 +86,25 @@ pub fn annotate(workspace: &Workspace, laws: &mut [Law]) {
         return;
     };
     let pairs = load(workspace, || stamp(workspace).ok());
+    let places: BTreeMap<&String, usize> = mutants.iter().map(|it| &it.name).zip(0..).collect();
+    // For each law, its mutants in the order written, and what it did to each.
+    let mut met = BTreeMap::<&String, BTreeMap<usize, Option<bool>>>::new();
+    for (place, mutant) in mutants.iter().enumerate() {
+        for law in &mutant.laws {
+            met.entry(law).or_default().insert(place, None);
+        }
+    }
+    for pair in &pairs {
+        let result = places.get(&pair.mutant).map(|&at| (at, Some(pair.killed)));
+        met.entry(&pair.law).or_default().extend(result);
+    }
     for law in laws {
-        let id = law.id.to_string();
-        let own: Vec<&Pair> = pairs.iter().filter(|pair| pair.law == id).collect();
-        let entry = |mutant: &racelaw_mutants::Mutant| {
-            let killed = own
-                .iter()
-                .find(|pair| pair.mutant == mutant.name)
-                .map(|pair| pair.killed);
-            let (name, why) = (mutant.name.clone(), mutant.why.clone());
-            (killed.is_some() || mutant.laws.contains(&id)).then_some(report::Mutant {
-                name,
-                why,
-                killed,
-            })
+        let entry = |(&place, &killed): (&usize, _)| report::Mutant {
+            name: mutants[place].name.clone(),
+            why: mutants[place].why.clone(),
+            killed,
         };
-        law.mutants = mutants.iter().filter_map(entry).collect();
+        let own = met.get(&law.id.to_string()).into_iter().flatten();
+        law.mutants = own.map(entry).collect();
     }
 }

@@ -3,7 +3,7 @@
 //! Invariant: a kill is a law that does not fail without the mutant, and fails
 //! with it. Nothing else is: no build error, no skip, no inconclusive run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -49,8 +49,6 @@ struct Trial<'a> {
     baseline: &'a BTreeMap<String, Law>,
     cells: Mutex<Vec<Cell>>,
     total: usize,
-    /// What the shared build was made for.
-    suite_filters: &'a [String],
 }
 
 impl Matrix {
@@ -63,8 +61,7 @@ impl Matrix {
     ) -> Result<Self, Error> {
         let mutants = bench.plan.mutants().to_vec();
         let choice = Choice::new(&mutants, filters, all_pairs);
-        let suite_filters = choice.suite_filters();
-        let shared = bench.shared(build, &suite_filters, runner.console)?;
+        let shared = bench.shared(build, &choice.suite_filters(), runner.console)?;
         let laws = suites::laws(&shared.suites, &shared.env)?;
         let (mut rows, judged) = choice.rows(&laws)?;
         let misfits = rows
@@ -73,11 +70,8 @@ impl Matrix {
         let mut broken: BTreeMap<usize, Error> = misfits.collect();
         rows.retain(|row| !broken.contains_key(&row.mutant));
 
-        let is_needed = |law: &&SuiteLaw| {
-            rows.iter()
-                .flat_map(Row::laws)
-                .any(|id| *id == law.info.id.to_string())
-        };
+        let named: BTreeSet<&String> = rows.iter().flat_map(Row::laws).collect();
+        let is_needed = |law: &&SuiteLaw| named.contains(&law.info.id.to_string());
         let needed: Vec<SuiteLaw> = laws.iter().filter(is_needed).cloned().collect();
         let baseline = runner
             .run(&needed, |_| ())?
@@ -92,7 +86,6 @@ impl Matrix {
             baseline: &baseline,
             cells: Mutex::default(),
             total,
-            suite_filters: &suite_filters,
         };
         let (riders, loners): (Vec<&Row>, _) = rows
             .iter()
@@ -124,9 +117,9 @@ impl Matrix {
 
         let mut cells = trial.cells.into_inner().expect("a trial does not panic");
         cells.sort_by_key(|cell| cell.mutant);
-        let idle = judged
-            .into_iter()
-            .filter(|law| !cells.iter().any(|cell| cell.killed && cell.law == *law));
+        let kills = cells.iter().filter(|cell| cell.killed);
+        let killers: BTreeSet<&String> = kills.map(|cell| &cell.law).collect();
+        let idle = judged.into_iter().filter(|law| !killers.contains(law));
         Ok(Self {
             idle: idle.collect(),
             cells,
@@ -157,9 +150,7 @@ impl Trial<'_> {
     ) -> Result<(), Error> {
         for row in rows.iter().take_while(|_| !runner::interrupted()) {
             let filters: Vec<String> = row.laws().cloned().collect();
-            let built = self
-                .bench
-                .alone(build, row.mutant, &filters, self.suite_filters);
+            let built = self.bench.alone(build, row.mutant, &filters);
             match built.and_then(|Built { suites, env }| suites::laws(&suites, &env)) {
                 Ok(laws) => self.row(row, &laws)?,
                 Err(error) => _ = broken.insert(row.mutant, error),
@@ -172,7 +163,7 @@ impl Trial<'_> {
         let activation = self.bench.activation(row.mutant)?;
         for id in row.laws() {
             let started = Instant::now();
-            let law = laws.iter().find(|law| law.info.id.to_string() == *id);
+            let law = id.parse().ok().and_then(|id| suites::find(laws, &id));
             let (killed, detail) = match (self.baseline.get(id), law) {
                 (None, _) => (false, "there is no such law".to_owned()),
                 (Some(before), _) if before.verdict.fails() => (

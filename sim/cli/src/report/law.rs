@@ -54,7 +54,7 @@ pub struct Part {
 pub struct Mutant {
     pub name: String,
     pub why: Option<String>,
-    /// Whether the law killed it, if this run tried.
+    /// Whether the law killed it, if the matrix has tried it on this source.
     pub killed: Option<bool>,
 }
 

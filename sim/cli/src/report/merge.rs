@@ -113,6 +113,14 @@ fn join(mut runs: impl Iterator<Item = Report>) -> Report {
         for law in run.laws {
             match laws.entry(law.id.clone()) {
                 Entry::Vacant(place) => drop(place.insert(law)),
+                // A law whose id has a problem has a verdict and no parts.
+                Entry::Occupied(mut known)
+                    if law.parts.is_empty() || known.get().parts.is_empty() =>
+                {
+                    if law.verdict > known.get().verdict {
+                        known.insert(law);
+                    }
+                }
                 Entry::Occupied(mut known) => known.get_mut().absorb(law.parts),
             }
         }

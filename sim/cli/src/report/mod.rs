@@ -19,6 +19,6 @@ pub use compare::compare;
 pub use law::{Law, Mutant, Part};
 pub use merge::{MergeError, merge};
 pub use run::{Deny, Report, Seeds, Selection, Shard};
-pub use store::{FORMAT, file_in, read, remove, write};
+pub use store::{FORMAT, file_in, read, remove, replace_file, write};
 pub use terminal::{law_line, print_attention, print_verdict, shown};
 pub use wording::{amount, one_line};

@@ -48,21 +48,19 @@ fn json(report: &Report) -> String {
 
 /// Writes each rendering into `folder`, and `report.json` too if `with_json`.
 pub fn write(report: &Report, folder: &Path, with_json: bool) -> Result<(), Error> {
+    let mut files = FILES.iter().filter(|(name, _)| with_json || *name != JSON);
+    files.try_for_each(|(name, render)| replace_file(folder, name, &render(report)))
+}
+
+/// Writes the file `name` in one step, and makes `folder` if need be.
+pub fn replace_file(folder: &Path, name: &str, text: &str) -> Result<(), Error> {
     fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-    for (name, render) in FILES
-        .into_iter()
-        .filter(|(name, _)| with_json || *name != JSON)
-    {
-        let (file, draft) = (
-            folder.join(name),
-            folder.join(format!(".{name}.{}", process::id())),
-        );
-        let written = fs::write(&draft, render(report)).and_then(|()| fs::rename(&draft, &file));
-        written
-            .inspect_err(|_| drop(fs::remove_file(&draft)))
-            .map_err(Error::io("write", file))?;
-    }
-    Ok(())
+    let file = folder.join(name);
+    let draft = folder.join(format!(".{name}.{}", process::id()));
+    fs::write(&draft, text)
+        .and_then(|()| fs::rename(&draft, &file))
+        .inspect_err(|_| drop(fs::remove_file(&draft)))
+        .map_err(Error::io("write", file))
 }
 
 /// Removes the reports of an earlier run, if there are any.
@@ -114,15 +112,17 @@ fn consistent(report: Report) -> serde_json::Result<Report> {
     let mut ids = BTreeSet::new();
     for law in &report.laws {
         let weakest = law.parts.iter().map(|part| part.result.verdict).max();
-        if !ids.insert(&law.id) {
-            return Err(serde_json::Error::custom(format!(
-                "it lists {} twice",
-                law.id
-            )));
+        let mut results = law.parts.iter().map(|part| &part.result);
+        let fault = if !ids.insert(&law.id) {
+            format!("it lists {} twice", law.id)
         } else if weakest.is_some_and(|weakest| weakest != law.verdict) {
-            let message = format!("the verdict of {} is not that of its parts", law.id);
-            return Err(serde_json::Error::custom(message));
-        }
+            format!("the verdict of {} is not that of its parts", law.id)
+        } else if results.any(|it| it.failure.is_some() && !it.verdict.fails()) {
+            format!("a part of {} has a failure, and yet holds", law.id)
+        } else {
+            continue;
+        };
+        return Err(serde_json::Error::custom(fault));
     }
     if ids.is_empty() && report.shard.is_none() {
         return Err(serde_json::Error::custom("it lists no law"));

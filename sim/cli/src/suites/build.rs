@@ -1,4 +1,7 @@
 //! Building suites, with one call of Cargo.
+//!
+//! Invariant: features are resolved over every suite's package, whichever suites are built, so
+//! a filter changes neither what a law runs against nor what must be compiled again.
 
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
@@ -10,7 +13,7 @@ use cargo_metadata::{Artifact, Message};
 use racelaw_protocol::{Backend, Regressions};
 
 use super::workspace::{SuiteTarget, racelaw_name};
-use super::{Env, Suite, Workspace};
+use super::{Suite, Workspace};
 use crate::args::CargoArgs;
 use crate::console::Console;
 use crate::error::Error;
@@ -20,15 +23,13 @@ pub struct Build<'a> {
     pub workspace: &'a Workspace,
     pub cargo: &'a CargoArgs,
     pub backend: Backend,
-    /// Added to Cargo's environment.
-    pub env: &'a Env,
 }
 
 impl Build<'_> {
     /// Builds the suites that `filters` may need.
     pub fn suites(&self, filters: &[String], console: &Console) -> Result<Vec<Arc<Suite>>, Error> {
-        let targets = self.workspace.suites(filters)?;
-        let built = artifacts(self.command(&targets, &targets), console);
+        let targets = self.workspace.suites_for(filters)?;
+        let built = artifacts(self.command(&targets), console);
         console.rest();
         self.collect(&targets, &built?, self.workspace.root())
     }
@@ -64,11 +65,9 @@ impl Build<'_> {
     }
 
     /// The call of Cargo that builds `targets`, in the workspace or in a copy of it.
-    /// Features are resolved as for all of `among`, whose dependencies are thus reused.
-    pub fn command(&self, targets: &[SuiteTarget<'_>], among: &[SuiteTarget<'_>]) -> Command {
+    pub fn command(&self, targets: &[SuiteTarget<'_>]) -> Command {
         let mut cargo = self.workspace.cargo();
-        cargo.args(["test", "--no-run"]);
-        cargo.arg("--color=never").envs(self.env.iter().cloned());
+        cargo.args(["test", "--no-run", "--color=never"]);
         cargo.args(self.cargo.release.then_some("--release"));
         let mut features = self.cargo.features.clone();
         cargo.args(
@@ -76,7 +75,7 @@ impl Build<'_> {
                 .iter()
                 .flat_map(|suite| ["--test", &suite.target.name]),
         );
-        for SuiteTarget { package, target } in among {
+        for SuiteTarget { package, target } in self.workspace.selection_for(targets) {
             let name = format!("{}@{}", package.name, package.version);
             cargo.args(["--package", &name]);
             features.extend(target.required_features.iter().map(|feature| {

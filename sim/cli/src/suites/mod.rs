@@ -10,13 +10,13 @@ use std::process::Command;
 use std::sync::Arc;
 
 pub use build::Build;
-use racelaw_protocol::{LawInfo, Regressions, Supervisor};
+use racelaw_protocol::{LawId, LawInfo, Regressions, Supervisor};
 pub use workspace::{Workspace, package_folder, racelaw_name};
 
 use crate::error::Error;
 
 /// Variables to add to a process's environment.
-pub type Env = Vec<(OsString, OsString)>;
+pub type Env = Vec<(&'static str, OsString)>;
 
 /// A suite that has been built.
 pub struct Suite {
@@ -79,4 +79,10 @@ pub fn laws(suites: &[Arc<Suite>], env: &Env) -> Result<Vec<SuiteLaw>, Error> {
         doubled
     });
     Ok(laws)
+}
+
+/// The law `id` among `laws`, which are in the order of their ids.
+pub fn find<'a>(laws: &'a [SuiteLaw], id: &LawId) -> Option<&'a SuiteLaw> {
+    let found = laws.binary_search_by(|law| law.info.id.cmp(id));
+    found.ok().map(|index| &laws[index])
 }

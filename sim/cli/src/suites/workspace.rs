@@ -15,6 +15,8 @@ use crate::filter::names_id;
 
 pub struct Workspace {
     pub metadata: Metadata,
+    /// The index of each suite's package, and of its target there.
+    suites: Vec<(usize, usize)>,
 }
 
 /// A suite's test target, not yet built.
@@ -32,7 +34,10 @@ impl Workspace {
             command.manifest_path(manifest);
         }
         match command.no_deps().exec() {
-            Ok(metadata) => Ok(Self { metadata }),
+            Ok(metadata) => Ok(Self {
+                suites: find_suites(&metadata)?,
+                metadata,
+            }),
             Err(cargo_metadata::Error::CargoMetadata { stderr }) => Err(Error::Workspace(
                 stderr.trim().trim_start_matches("error: ").to_owned(),
             )),
@@ -49,24 +54,37 @@ impl Workspace {
         self.metadata.target_directory.as_std_path().join("racelaw")
     }
 
-    /// The suites that may hold a law which `filters` name.
-    pub fn suites(&self, filters: &[String]) -> Result<Vec<SuiteTarget<'_>>, Error> {
-        let mut suites = Vec::new();
-        for package in &self.metadata.packages {
-            let Some(racelaw) = racelaw_name(package) else {
-                continue;
-            };
-            for target in package.targets.iter().filter(|target| target.is_test()) {
-                if mentions::calls_main(target.src_path.as_std_path(), &racelaw)? {
-                    suites.push(SuiteTarget { package, target });
-                }
-            }
-        }
-        if suites.is_empty() {
-            return Err(Error::NoSuites);
-        }
+    /// Every suite, by name.
+    pub fn suites(&self) -> Vec<SuiteTarget<'_>> {
+        let suite = |&(package, target): &(usize, usize)| {
+            let package = &self.metadata.packages[package];
+            let target = &package.targets[target];
+            SuiteTarget { package, target }
+        };
+        let mut suites: Vec<_> = self.suites.iter().map(suite).collect();
         suites.sort_by_key(SuiteTarget::name);
-        Ok(narrowed(suites, filters))
+        suites
+    }
+
+    /// The suites that may hold a law which `filters` name.
+    pub fn suites_for(&self, filters: &[String]) -> Result<Vec<SuiteTarget<'_>>, Error> {
+        match self.suites.is_empty() {
+            true => Err(Error::NoSuites),
+            false => Ok(narrowed(self.suites(), filters)),
+        }
+    }
+
+    /// The suites whose packages Cargo is told of when it builds `targets`. That is all of them,
+    /// but for a package in which `--test NAME` would also pick a target that is not wanted.
+    pub(super) fn selection_for(&self, targets: &[SuiteTarget<'_>]) -> Vec<SuiteTarget<'_>> {
+        let is_picked =
+            |test: &Target| test.is_test() && targets.iter().any(|it| it.target.name == test.name);
+        let mut suites = self.suites();
+        suites.retain(|SuiteTarget { package, .. }| {
+            targets.iter().any(|it| it.package.id == package.id)
+                || !package.targets.iter().any(is_picked)
+        });
+        suites
     }
 
     /// The commit that is checked out, and the workspace's folder within the repository.
@@ -93,6 +111,21 @@ impl Workspace {
         cargo.current_dir(self.root());
         cargo
     }
+}
+
+fn find_suites(metadata: &Metadata) -> Result<Vec<(usize, usize)>, Error> {
+    let mut suites = Vec::new();
+    for (package_index, package) in metadata.packages.iter().enumerate() {
+        let Some(racelaw) = racelaw_name(package) else {
+            continue;
+        };
+        for (index, target) in package.targets.iter().enumerate() {
+            if target.is_test() && mentions::calls_main(target.src_path.as_std_path(), &racelaw)? {
+                suites.push((package_index, index));
+            }
+        }
+    }
+    Ok(suites)
 }
 
 impl SuiteTarget<'_> {

@@ -44,3 +44,16 @@ fn a_saved_failure_is_tried_first_until_it_no_longer_fits() {
     fs::write(&file, "S1\n").unwrap();
     run("cargo racelaw").refuses("racelaw-regressions.txt:1: expected");
 }
+
+#[test]
+fn an_entry_that_no_search_would_try_is_stale() {
+    let root = workspace("misplaced", &["bank", "saved"]);
+    fs::write(
+        root.join("bank/racelaw-regressions.txt"),
+        "B4 abc\nS1 abc\n",
+    )
+    .unwrap();
+    run_in(&root, "CODE=fixed cargo racelaw B4 S1 --out $OUT")
+        .says("stale: B4 abc: only racelaw's own engine")
+        .says("stale: S1 abc: its law or part is gone");
+}

@@ -52,6 +52,8 @@ fn a_damaged_or_newer_report_refuses() {
     report_of(r#"{"format": 2, "laws": {}}"#, "").refuses("has format 2");
     let edited = whole.replacen("\"verdict\": \"failed\"", "\"verdict\": \"proved\"", 1);
     report_of(&edited, "").refuses("the verdict of F1 is not that of its parts");
+    let green = whole.replace("\"verdict\": \"failed\"", "\"verdict\": \"proved\"");
+    report_of(&green, "").refuses("a part of F1 has a failure, and yet holds");
     racelaw("report nowhere.json").refuses("cannot read nowhere.json");
     report_of(&format!("\u{feff}{}", whole.replace('\n', "\r\n")), "").exits(1);
 }

@@ -1,6 +1,8 @@
+use std::path::Path;
+
 use insta::assert_snapshot;
 
-use crate::fixture::{WORKSPACE, racelaw, run_in};
+use crate::fixture::{WORKSPACE, pin_versions, put, racelaw, run_in, suite_manifest, workspace};
 
 #[test]
 fn a_green_run_says_how_strongly_each_law_holds() {
@@ -111,9 +113,9 @@ fn a_doubled_missing_or_undeclared_id_fails() {
 
 #[test]
 fn a_filter_that_names_one_suite_builds_no_other() {
-    let root = crate::fixture::workspace("narrow", &["bank", "saved"]);
+    let root = workspace("narrow", &["bank", "saved"]);
     let unbuildable = "#[law(S1)] fn half_written() { nonsense }\nracelaw::main!();\n";
-    crate::fixture::put(&root.join("saved/tests/laws.rs"), unbuildable);
+    put(&root.join("saved/tests/laws.rs"), unbuildable);
     run_in(&root, "cargo racelaw B4 --out $OUT").exits(0);
 
     let ran = run_in(
@@ -130,6 +132,35 @@ fn a_filter_that_names_one_suite_builds_no_other() {
         !ran.out.path().join("report.json").exists(),
         "the older, green report is gone"
     );
+}
+
+#[test]
+fn a_filter_changes_no_feature_of_what_is_built() {
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("unified");
+    let members = "[workspace]\nresolver = '3'\nmembers = ['common', 'one', 'two']";
+    put(&root.join("Cargo.toml"), members);
+    put(
+        &root.join("common/Cargo.toml"),
+        "[package]\nname = 'common'\nedition = '2024'\n[features]\non = []",
+    );
+    put(
+        &root.join("common/src/lib.rs"),
+        "pub const ON: bool = cfg!(feature = \"on\");",
+    );
+    pin_versions(&root);
+    for (name, id, features) in [("one", "A1", "[]"), ("two", "B1", "['on']")] {
+        let manifest = suite_manifest(
+            name,
+            name,
+            &format!("common = {{ path = '../common', features = {features} }}"),
+        );
+        put(&root.join(name).join("Cargo.toml"), &manifest);
+        let suite = format!(
+            "/// On.\n#[racelaw::law({id}, once)] fn on() {{ assert!(common::ON) }}\nracelaw::main!();"
+        );
+        put(&root.join(format!("{name}/tests/{name}.rs")), &suite);
+    }
+    run_in(&root, "cargo racelaw A1 --out $OUT").exits(0);
 }
 
 #[test]

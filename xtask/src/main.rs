@@ -3,7 +3,6 @@
 //! Invariant: every chore runs from the repository's root, and stops at the first command that fails.
 
 mod bench;
-mod ors_client;
 mod peers;
 mod test;
 

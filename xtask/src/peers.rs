@@ -1,5 +1,4 @@
-//! The MCP servers that the plane client is tested against, on the official Python and TypeScript
-//! SDKs.
+//! The peers on the official Python and TypeScript SDKs, which the interop tests run against.
 //!
 //! Invariant: everything is installed under `target/peers`, at the versions that `fixtures/peers`
 //! pins.
@@ -11,25 +10,10 @@ const PYTHON: &str = "target/peers/python";
 const TYPESCRIPT_SOURCE: &str = "fixtures/peers/typescript";
 const TYPESCRIPT: &str = "target/peers/typescript";
 
-/// Installs, lints and type-checks both servers.
+/// Installs, lints and type-checks them.
 pub fn install(shell: &Shell) -> Result<()> {
     python(shell)?;
     typescript(shell)
-}
-
-/// Runs the tests that need them. The flags are those of the other tests, so nothing is rebuilt.
-pub fn interop(shell: &Shell) -> Result<()> {
-    interop_in(shell, "plane")
-}
-
-/// The same for any test target.
-pub fn interop_in(shell: &Shell, target: &str) -> Result<()> {
-    let packages = ["--workspace", "--exclude", "bench", "--all-features"];
-    cmd!(
-        shell,
-        "cargo test --locked {packages...} --test {target} -- --ignored interop"
-    )
-    .run()
 }
 
 fn python(shell: &Shell) -> Result<()> {

@@ -10,9 +10,17 @@ const STAGES: &[Stage] = &[
     ("format", format),
     ("clippy", clippy),
     ("tests", tests),
-    ("MCP peers", crate::peers::install),
-    ("interop", crate::peers::interop),
-    ("ORS client", crate::ors_client::interop),
+    ("peers", crate::peers::install),
+    ("interop", interop),
+];
+
+/// The benches are left out, so that their peers are checked but never built.
+const TESTED: [&str; 5] = [
+    "--locked",
+    "--workspace",
+    "--exclude",
+    "bench",
+    "--all-features",
 ];
 
 pub fn run(shell: &Shell) -> Result<()> {
@@ -36,11 +44,16 @@ fn clippy(shell: &Shell) -> Result<()> {
     .run()
 }
 
-/// Doctests included. The benches are left out, so that their peers are checked but never built.
+/// Doctests included.
 fn tests(shell: &Shell) -> Result<()> {
+    cmd!(shell, "cargo test {TESTED...} --no-fail-fast").run()
+}
+
+/// The plane client against the official MCP servers, and `episode serve` against the official client.
+fn interop(shell: &Shell) -> Result<()> {
     cmd!(
         shell,
-        "cargo test --locked --workspace --exclude bench --all-features --no-fail-fast"
+        "cargo test {TESTED...} --test plane --test cli -- --ignored interop"
     )
     .run()
 }

@@ -3,10 +3,10 @@
 //! Invariant: each overtaking is run once. One that has been run may not happen in
 //! those run after it, which is all that keeps two schedules from being one order.
 
-use std::collections::{HashMap, VecDeque};
-use std::hash::{BuildHasherDefault, Hasher};
+use std::collections::VecDeque;
 
 use super::path::Node;
+use crate::rng::ByHash;
 
 /// A step to take: its task by lineage, and the way that it goes.
 #[derive(Clone, Copy, Debug)]
@@ -23,28 +23,10 @@ pub(super) struct Overtaking {
     pub suspects: Vec<u64>,
 }
 
-/// Fingerprints are already well mixed.
-#[derive(Default)]
-struct Unmixed(u64);
-
-impl Hasher for Unmixed {
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("only fingerprints are hashed");
-    }
-
-    fn write_u64(&mut self, fingerprint: u64) {
-        self.0 = fingerprint;
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Fork {
     /// Every overtaking found here, and whether it has been run.
-    known: HashMap<u64, bool, BuildHasherDefault<Unmixed>>,
+    known: ByHash<bool>,
     pub pending: VecDeque<Overtaking>,
     /// The steps in `pending`.
     pub planned_steps: usize,

@@ -201,8 +201,8 @@ impl Path {
             return world.current;
         }
         let mut enabled = std::mem::take(&mut self.enabled);
-        world.list_enabled(&mut enabled);
-        enabled.retain(|&task| !self.spins.is_held(task));
+        enabled.clear();
+        enabled.extend(world.enabled().filter(|&task| !self.spins.is_held(task)));
         enabled.sort_unstable();
         let task = enabled
             .iter()
@@ -252,13 +252,8 @@ impl Path {
         Pick::Halt
     }
 
-    fn anyone_can_run(&mut self, world: &World) -> bool {
-        if self.can_run(world, world.current) {
-            return true;
-        }
-        world.list_enabled(&mut self.enabled);
-        self.enabled.iter().any(|&task| !self.spins.is_held(task))
-    }
+    fn anyone_can_run(&self, world: &World) -> bool {
+ self.can_run(world, world.current) || world.enabled().any(|task| !self.spins.is_held(task)) }
 
     #[cold]
     fn give_up(&mut self, world: &mut World, reason: String) -> Pick {

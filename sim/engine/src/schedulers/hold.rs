@@ -6,8 +6,8 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::profile::{Window, window_key};
-use super::{Policy, Profile, Witness, entry};
+use super::profile::{Role, Window, window_key};
+use super::{Policy, Profile, Witness};
 use crate::op::{OpKind, TaskId};
 use crate::rng::Rng;
 use crate::world::World;
@@ -28,12 +28,11 @@ enum Passage {
 struct Trap {
     window: usize,
     /// The one task that it catches, if it does not catch all.
-    only: Option<u64>,
+    only: Option<Role>,
     passage: Passage,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Runner {
+struct Racer {
     priority: u32,
     previous: u64,
     /// For each trap, how many more passages remain before it springs. 0 is never.
@@ -41,32 +40,48 @@ struct Runner {
     held: bool,
 }
 
+impl Racer {
+    /// Tasks that are yet to reach a trap go first, and held ones last, with rank 0.
+    fn rank(&self) -> u64 {
+        let [first, second] = self.countdown.map(|left| u64::from(left > 0));
+        u64::from(!self.held) * (1 << 34 | first << 33 | second << 32 | u64::from(self.priority))
+    }
+}
+
+impl Trap {
+    /// Which of its passages catches the task in `role`, or 0 if none does.
+    fn countdown(&self, profile: &Profile, role: Role) -> u32 {
+        let count = profile.windows[self.window].passages.most(role);
+        match self.passage {
+            _ if count == 0 || self.only.is_some_and(|only| only != role) => 0,
+            Passage::First => 1,
+            Passage::Last => count,
+            Passage::Share(share) => 1 + ((u64::from(count) * u64::from(share)) >> 32) as u32,
+        }
+    }
+}
+
 pub(crate) struct Hold {
     profile: Rc<Profile>,
     traps: [Option<Trap>; 2],
     /// One in this many contended steps reshuffles its task.
     jitter: Option<usize>,
-    runners: Vec<Runner>,
+    racers: Vec<Racer>,
     held: VecDeque<TaskId>,
     yields: u32,
     announced: u32,
-    enabled: Vec<TaskId>,
+    
 }
 
 impl Window {
     /// Rare windows in the middle of something come first.
     fn promise(&self) -> impl Ord + use<> {
-        let passages = self.counts.values().max().copied().unwrap_or(0);
+        let passages = self.passages.most_of_any;
         let cost = u32::from(!self.midway) + u32::from(passages > 2);
         (2 * self.times_held + cost, passages)
     }
 
-    fn some_task(&self, rng: &mut Rng) -> Option<u64> {
-        self.counts
-            .keys()
-            .nth(rng.below(self.counts.len()))
-            .copied()
-    }
+    
 }
 
 impl Hold {
@@ -80,7 +95,7 @@ impl Hold {
         let window = (0..profile.windows.len()).rev().min_by_key(rank)?;
         Rc::make_mut(profile).windows[window].times_held += 1;
         let chosen = &profile.windows[window];
-        if let Some(way) = profile.way_to(window).filter(|_| chosen.times_held == 1) {
+        if let Some(way) = profile.way_to(chosen).filter(|_| chosen.times_held == 1) {
             return Some((Self::at_end_of(&way, profile), Some(way)));
         }
         let trap = match chosen.times_held {
@@ -91,7 +106,7 @@ impl Hold {
             },
             2 => Trap {
                 window,
-                only: chosen.some_task(rng),
+                only: chosen.passages.some_role(rng),
                 passage: Passage::Last,
             },
             _ => return Some((Self::at_random(profile, rng)?, None)),
@@ -116,7 +131,7 @@ impl Hold {
             let only = profile
                 .windows
                 .get(window)?
-                .some_task(rng)
+                .passages.some_role(rng)
                 .filter(|_| rng.one_in(2));
             let share = Passage::Share(rng.next() as u32);
             Some(Trap {
@@ -137,111 +152,89 @@ impl Hold {
             profile: profile.clone(),
             traps,
             jitter,
-            runners: Vec::new(),
+            racers: Vec::with_capacity(profile.most_tasks),
             held: VecDeque::new(),
             yields: 0,
             announced: 0,
-            enabled: Vec::new(),
+            
         }
     }
 
-    fn meet_new_tasks(&mut self, world: &World, rng: &mut Rng) {
-        for task in world.task_ids().skip(self.runners.len()) {
-            let lineage = world[task].lineage;
-            let countdown = self.traps.map(|trap| {
-                let Some(trap) = trap.filter(|trap| trap.only.is_none_or(|only| only == lineage))
-                else {
-                    return 0;
-                };
-                match (
-                    self.profile.windows[trap.window].counts.get(&lineage),
-                    trap.passage,
-                ) {
-                    (None, _) => 0,
-                    (Some(_), Passage::First) => 1,
-                    (Some(&count), Passage::Last) => count,
-                    (Some(&count), Passage::Share(share)) => {
-                        1 + ((u64::from(count) * u64::from(share)) >> 32) as u32
-                    }
-                }
-            });
-            *entry(&mut self.runners, task, Runner::default) = Runner {
+    fn meet_new_tasks(&mut self, world: &mut World, rng: &mut Rng) {
+        for task in world.tasks_since(&mut self.racers.len()) {
+            let role = self.profile.role_of(&world[task]);
+            let countdown = |trap: Trap| trap.countdown(&self.profile, role);
+            let racer = Racer {
                 priority: rng.next() as u32,
-                countdown,
-                held: self.held.contains(&task),
-                ..Runner::default()
+                previous: 0,
+                countdown: self.traps.map(|trap| trap.map_or(0, countdown)),
+                // A way to a window leaves its task as the only one held.
+                held: self.held.front() == Some(&task),
             };
+            world.set_rank(task, racer.rank());
+            self.racers.push(racer);
         }
     }
 
     /// Looks at what the running task has announced. Says whether it can simply go on.
+    #[inline(always)]
     fn lets_pass(&mut self, world: &World, rng: &mut Rng) -> bool {
         let (task, op) = (world.current, &world[world.current].op);
-        if std::mem::replace(&mut self.announced, world.steps) == world.steps {
+        let racer = &mut self.racers[task.index()];
+        if std::mem::replace(&mut self.announced, world.steps) == world.steps || racer.held {
             return false;
         }
-        let runner = &mut self.runners[task.index()];
         let key = world.op_key(op);
-        let window = window_key(&mut runner.previous, op, key);
-        for (trap, countdown) in self.traps.iter().zip(&mut runner.countdown) {
+        let window = window_key(&mut racer.previous, op, key);
+        for (trap, countdown) in self.traps.iter().zip(&mut racer.countdown) {
             if *countdown > 0
                 && trap.is_some_and(|trap| self.profile.windows[trap.window].key == window)
             {
                 *countdown -= 1;
-                runner.held |= *countdown == 0;
+                racer.held |= *countdown == 0;
             }
         }
-        if runner.held {
-            if !self.held.contains(&task) {
-                self.held.push_back(task);
-            }
-            return false;
-        }
-        if op.kind == OpKind::Yield {
+        if racer.held {
+            self.held.push_back(task);
+        } else if op.kind == OpKind::Yield {
             self.yields += 1;
-            runner.priority = rng.next() as u32;
+            racer.priority = rng.next() as u32;
         } else if !self.profile.matters(op, key) {
             return world.is_enabled(task);
         } else if self.jitter.is_some_and(|odds| rng.one_in(odds)) {
-            runner.priority = rng.next() as u32;
+            racer.priority = rng.next() as u32;
         }
         false
+    }
+
+    /// Lets go of the task that has been held longest, of those that can run.
+    fn release(&mut self, world: &World) -> Option<TaskId> {
+        let index = self.held.iter().position(|&task| world.is_enabled(task))?;
+        let task = self.held.remove(index)?;
+        let racer = &mut self.racers[task.index()];
+        (racer.held, racer.priority) = (false, u32::MAX);
+        Some(task)
     }
 }
 
 impl Policy for Hold {
     fn pick(&mut self, world: &mut World, rng: &mut Rng) -> Option<TaskId> {
-        if self.runners.len() < world.tasks.len() {
+        self.profile.wave_glue_through(world);
+        if self.racers.len() < world.tasks.len() {
             self.meet_new_tasks(world, rng);
         }
         if self.lets_pass(world, rng) {
             return Some(world.current);
         }
-        world.list_enabled(&mut self.enabled);
-        let impatient = self.yields > YIELDS_BEFORE_RELEASE;
-        let urgency = |&task: &TaskId| {
-            let runner = &self.runners[task.index()];
-            (
-                runner.countdown.map(|left| left > 0 && !impatient),
-                runner.priority,
-            )
-        };
-        let free = self
-            .enabled
-            .iter()
-            .copied()
-            .filter(|task| !self.runners[task.index()].held)
-            .max_by_key(urgency);
-        if free.is_some() && !impatient {
-            return free;
+        let rank = self.racers[world.current.index()].rank();
+        if rank != world[world.current].rank {
+            world.set_rank(world.current, rank);
+        }
+        let best = world.best_enabled()?;
+        if !self.racers[best.index()].held && self.yields <= YIELDS_BEFORE_RELEASE {
+            return Some(best);
         }
         self.yields = 0;
-        let Some(index) = self.held.iter().position(|&task| world.is_enabled(task)) else {
-            return free.or(self.enabled.first().copied());
-        };
-        let task = self.held.remove(index)?;
-        self.runners[task.index()].held = false;
-        self.runners[task.index()].priority = u32::MAX;
-        Some(task)
+        self.release(world).or_else(|| world.random_enabled(rng))
     }
 }

@@ -4,6 +4,7 @@
 
 mod fair;
 mod hold;
+mod learning;
 mod pct;
 mod pos;
 mod profile;
@@ -48,13 +49,4 @@ pub(crate) trait Scheduler {
 
     /// Decides which of several ways the step just picked goes.
     fn choose(&mut self, world: &World, ways: u32) -> u32;
-}
-
-/// The entry for `task` in a table that grows as tasks appear.
-#[inline(always)]
-fn entry<T>(table: &mut Vec<T>, task: TaskId, new: impl FnMut() -> T) -> &mut T {
-    if table.len() <= task.index() {
-        table.resize_with(task.index() + 1, new);
-    }
-    &mut table[task.index()]
 }

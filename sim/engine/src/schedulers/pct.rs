@@ -4,20 +4,21 @@
 
 use std::rc::Rc;
 
-use super::{Policy, Profile, entry};
+use super::{Policy, Profile};
 use crate::op::{OpKind, TaskId};
 use crate::rng::Rng;
 use crate::world::World;
 
 const MOST_CHANGE_POINTS: usize = 3;
+/// Tasks start above this rank, and drop below it.
+const FLOOR: u64 = 1 << 63;
 
 pub(crate) struct Pct {
     profile: Rc<Profile>,
     change_points: [Option<u32>; MOST_CHANGE_POINTS],
     contended_steps: u32,
-    priorities: Vec<i64>,
-    lowest: i64,
-    enabled: Vec<TaskId>,
+    met: usize,
+    lowest: u64,
 }
 
 impl Pct {
@@ -29,9 +30,8 @@ impl Pct {
             profile: profile.clone(),
             change_points: std::array::from_fn(point),
             contended_steps: 0,
-            priorities: Vec::new(),
-            lowest: 0,
-            enabled: Vec::new(),
+            met: 0,
+            lowest: FLOOR,
         }
     }
 }
@@ -41,14 +41,10 @@ impl Policy for Pct {
         if self.profile.lets_pass(world) {
             return Some(world.current);
         }
-        world.list_enabled(&mut self.enabled);
-        let mut priority =
-            |task| *entry(&mut self.priorities, task, || i64::from(rng.next() as u32));
-        let task = self
-            .enabled
-            .iter()
-            .copied()
-            .max_by_key(|&task| priority(task))?;
+        for task in world.tasks_since(&mut self.met) {
+            world.set_rank(task, FLOOR | rng.next());
+        }
+        let task = world.best_enabled()?;
         let op = &world[task].op;
         let contended = self.profile.contended.keys.contains(world.op_key(op));
         self.contended_steps += u32::from(contended);
@@ -56,7 +52,7 @@ impl Policy for Pct {
             || contended && self.change_points.contains(&Some(self.contended_steps))
         {
             self.lowest -= 1;
-            self.priorities[task.index()] = self.lowest;
+            world.set_rank(task, self.lowest);
         }
         Some(task)
     }

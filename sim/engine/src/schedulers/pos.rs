@@ -3,23 +3,24 @@
 
 use std::rc::Rc;
 
-use super::{Policy, Profile, entry};
+use super::{Policy, Profile};
 use crate::op::TaskId;
 use crate::rng::Rng;
 use crate::world::World;
 
+/// In a crowd only this many tasks are looked at, those near the front, so that a step's cost is bounded.
+const MOST_RIVALS: usize = 12;
+
 pub(crate) struct Pos {
     profile: Rc<Profile>,
-    priorities: Vec<u64>,
-    enabled: Vec<TaskId>,
+    met: usize,
 }
 
 impl Pos {
     pub fn new(profile: &Rc<Profile>) -> Self {
         Self {
             profile: profile.clone(),
-            priorities: Vec::new(),
-            enabled: Vec::new(),
+            met: 0,
         }
     }
 }
@@ -29,17 +30,17 @@ impl Policy for Pos {
         if self.profile.lets_pass(world) {
             return Some(world.current);
         }
-        world.list_enabled(&mut self.enabled);
-        let mut priority = |task| *entry(&mut self.priorities, task, || rng.next());
-        let chosen = self
-            .enabled
-            .iter()
-            .copied()
-            .max_by_key(|&task| priority(task))?;
-        for &task in &self.enabled {
-            if task == chosen || world[task].op.conflicts(&world[chosen].op) {
-                self.priorities[task.index()] = rng.next();
-            }
+        for task in world.tasks_since(&mut self.met) {
+            world.set_rank(task, rng.next());
+        }
+        let chosen = world.best_enabled()?;
+        let (mut rivals, mut count) = ([chosen; MOST_RIVALS + 1], 1);
+        world.enabled().take(MOST_RIVALS).for_each(|task| {
+            rivals[count] = task;
+            count += usize::from(task != chosen && world[task].op.conflicts(&world[chosen].op));
+        });
+        for &task in &rivals[..count] {
+            world.set_rank(task, rng.next());
         }
         Some(chosen)
     }

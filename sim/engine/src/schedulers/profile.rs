@@ -3,13 +3,10 @@
 //! Invariant: a profile only steers. A wrong one makes a bug take longer to find,
 //! and never changes what a schedule means.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use super::{Dice, Witness};
-use crate::op::{Access, ObjectId, Op, OpKind, TaskId, position};
-use crate::rng::{Rng, mix};
-use crate::world::World;
+use crate::op::{FULL_STEP, Op, OpKind};
+use crate::rng::{ByHash, Rng, mix};
+use crate::world::{Task, World};
 
 /// A set of operation keys that may also hold a few strangers.
 #[derive(Clone)]
@@ -22,7 +19,8 @@ impl Default for KeySet {
 }
 
 impl KeySet {
-    fn insert(&mut self, key: u64) {
+    #[inline(always)]
+    pub fn insert(&mut self, key: u64) {
         self.0[key as usize / 64 % 64] |= 1 << (key % 64);
     }
 
@@ -32,53 +30,96 @@ impl KeySet {
     }
 }
 
-/// Some contended operations, and how many of them each task was last seen to take.
+/// A small number for a task's lineage.
+pub(super) type Role = usize;
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    schedule: u32,
+    latest: u32,
+    most: u32,
+}
+
+/// How often the task in each role passes some places in one schedule.
+#[derive(Clone, Default)]
+pub(super) struct Passages {
+    tallies: Vec<Tally>,
+    /// The most that any task made.
+    pub most_of_any: u32,
+}
+
+impl Passages {
+    #[inline(always)]
+    pub fn add(&mut self, role: Role, schedule: u32) {
+        if self.tallies.len() <= role {
+            self.tallies.resize((role + 1).max(8), Tally::default());
+        }
+        let tally = &mut self.tallies[role];
+        let is_same = std::mem::replace(&mut tally.schedule, schedule) == schedule;
+        tally.latest = if is_same { tally.latest + 1 } else { 1 };
+        tally.most = tally.most.max(tally.latest);
+        self.most_of_any = self.most_of_any.max(tally.most);
+    }
+
+    /// In the latest schedule in which it passed at all.
+    pub fn latest(&self, role: Role) -> u32 {
+        self.tallies.get(role).map_or(0, |tally| tally.latest)
+    }
+
+    pub fn most(&self, role: Role) -> u32 {
+        self.tallies.get(role).map_or(0, |tally| tally.most)
+    }
+
+    /// One of the roles that have passed.
+    pub fn some_role(&self, rng: &mut Rng) -> Option<Role> {
+        let mut roles = (0..self.tallies.len()).filter(|&role| self.most(role) > 0);
+        roles.nth(rng.below(roles.clone().count()))
+    }
+}
+
+/// Some contended operations.
 #[derive(Clone, Default)]
 pub(super) struct Group {
     pub keys: KeySet,
-    pub counts: BTreeMap<u64, u32>,
+    pub passages: Passages,
 }
 
 /// The gap in a task between one operation and a contended one that follows it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Window {
     pub key: u64,
-    /// The most times that each task was seen to pass through it.
-    pub counts: BTreeMap<u64, u32>,
+    /// The group of the operation that ends it.
+    pub group: usize,
+    pub passages: Passages,
     /// Whether the task had taken a contended step before, so that it may be halfway through something.
     pub midway: bool,
     pub times_held: u32,
     /// How many of the schedules learned from reached it, and the latest that did.
-    reached_in: u32,
-    witness: Option<Witness>,
+    pub reached_in: u32,
+    pub witness: Option<Witness>,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Profile {
-    seen: KeySet,
+    pub(super) seen: KeySet,
     pub(super) contended: Group,
-    /// The contended operations again, by where their objects were made.
-    pub(super) groups: BTreeMap<u64, Group>,
+    pub(super) glue_contends: bool,
+    /// The contended operations again, apart by where their objects were made.
+    pub(super) groups: Vec<Group>,
+    pub(super) group_numbers: ByHash<usize>,
     pub(super) windows: Vec<Window>,
-    window_numbers: BTreeMap<u64, usize>,
+    pub(super) window_numbers: ByHash<usize>,
+    pub(super) roles: ByHash<Role>,
     pub(super) contended_steps: u32,
-    pub most_tasks: usize,
+    pub(super) most_tasks: usize,
     /// The length of the first schedule. Later ones may be long because they starve a task.
-    usual_length: u32,
-    schedules: u32,
-    fault_points: u32,
-    stall_points: u32,
-}
-
-/// How the tasks of one schedule used one object.
-#[derive(Clone, Copy, Default)]
-struct Use {
-    first: Option<TaskId>,
-    shared: bool,
-    accesses: u8,
-    rivals: u8,
-    /// Whether someone looked at it without waiting, and so could catch it mid-way.
-    probed: bool,
+    pub(super) usual_length: u32,
+    pub(super) schedules: u32,
+    pub(super) fault_points: u32,
+    pub(super) stall_points: u32,
+    /// Whether one order may come in many lengths or with many draws, because a task went
+    /// round a loop that changed nothing, or drew entropy.
+    pub has_variants: bool,
 }
 
 /// Names the window that ends at `key`, and moves `previous` on.
@@ -92,6 +133,12 @@ pub(super) fn window_key(previous: &mut u64, op: &Op, key: u64) -> u64 {
 }
 
 impl Profile {
+    /// A task that was never seen has a role with no passages.
+    #[inline]
+    pub(super) fn role_of(&self, task: &Task) -> Role {
+        self.roles.get(&task.lineage).copied().unwrap_or(Role::MAX)
+    }
+
     /// Whether a switch just before this operation can matter.
     #[inline(always)]
     pub(super) fn matters(&self, op: &Op, key: u64) -> bool {
@@ -100,27 +147,33 @@ impl Profile {
             || !(op.kind.is_glue() || self.seen.contains(key))
     }
 
+    /// Lets the next task take glue without asking, if no glue matters.
+    #[inline(always)]
+    pub(super) fn wave_glue_through(&self, world: &mut World) {
+        world.burst = if self.glue_contends { 0 } else { FULL_STEP - 1 };
+    }
+
     /// Whether the running task can simply go on.
     #[inline(always)]
-    pub(super) fn lets_pass(&self, world: &World) -> bool {
+    pub(super) fn lets_pass(&self, world: &mut World) -> bool {
+        self.wave_glue_through(world);
         let op = &world[world.current].op;
         !self.matters(op, world.op_key(op)) && world.is_enabled(world.current)
     }
 
+    fn is_rare(&self, window: &Window) -> bool {
+        2 * window.reached_in <= self.schedules
+    }
+
     /// A way to a window, if at most half of the schedules reach it by themselves.
-    pub(super) fn way_to(&self, window: usize) -> Option<Witness> {
-        let window = self.windows.get(window)?;
-        window
-            .witness
-            .clone()
-            .filter(|_| 2 * window.reached_in <= self.schedules)
+    pub(super) fn way_to(&self, window: &Window) -> Option<Witness> {
+        window.witness.clone().filter(|_| self.is_rare(window))
     }
 
     /// A way to some window that is seldom reached.
     pub fn rare_way(&self, rng: &mut Rng) -> Option<Witness> {
-        let rare = (0..self.windows.len())
-            .filter(|&window| 2 * self.windows[window].reached_in <= self.schedules);
-        self.way_to(rare.clone().nth(rng.below(rare.count()))?)
+        let mut rare = self.windows.iter().filter(|window| self.is_rare(window));
+        self.way_to(rare.nth(rng.below(rare.clone().count()))?)
     }
 
     /// Whether some window has yet to be held.
@@ -154,115 +207,4 @@ impl Profile {
                 .min(max_steps / 2),
         }
     }
-
-    /// Learns from the log of the schedule just run.
-    pub fn learn(&mut self, world: &World) {
-        let events = &world.log.events;
-        let uses = uses_of_objects(world);
-        let mut previous = vec![0; world.tasks.len()];
-        let mut ends = vec![0; world.tasks.len()];
-        let mut totals = vec![0; world.tasks.len()];
-        let mut in_groups = BTreeMap::<(u64, TaskId), u32>::new();
-        let mut in_windows = BTreeMap::<(usize, TaskId), u32>::new();
-        let steps: Arc<[_]> = events
-            .iter()
-            .map(|event| (event.task, event.value))
-            .collect();
-        self.schedules += 1;
-        for (step, event) in events.iter().enumerate() {
-            let (op, task) = (&event.op, event.task);
-            let entered = std::mem::replace(&mut ends[task.index()], step + 1);
-            let key = world.op_key(op);
-            let window = window_key(&mut previous[task.index()], op, key);
-            self.seen.insert(key);
-            let used = uses[op.object.index()];
-            let visible = op.kind.access() != Access::Local && (!op.kind.is_glue() || used.probed);
-            if event.alone || !visible || !used.shared || used.accesses & used.rivals == 0 {
-                continue;
-            }
-            let origin = position(world[op.object].origin);
-            self.contended.keys.insert(key);
-            self.groups.entry(origin).or_default().keys.insert(key);
-            let number = *self.window_numbers.entry(window).or_insert_with(|| {
-                self.windows.push(Window {
-                    key: window,
-                    counts: BTreeMap::new(),
-                    midway: false,
-                    times_held: 0,
-                    reached_in: 0,
-                    witness: None,
-                });
-                self.windows.len() - 1
-            });
-            let window = &mut self.windows[number];
-            window.midway |= totals[task.index()] > 0;
-            if !window
-                .witness
-                .as_ref()
-                .is_some_and(|witness| Arc::ptr_eq(&witness.steps, &steps))
-            {
-                window.reached_in += 1;
-                window.witness = Some(Witness {
-                    steps: steps.clone(),
-                    length: entered,
-                    task,
-                    entropy: world.conditions.entropy,
-                });
-            }
-            totals[task.index()] += 1;
-            *in_groups.entry((origin, task)).or_default() += 1;
-            *in_windows.entry((number, task)).or_default() += 1;
-        }
-        for (task, &total) in world.tasks.iter().zip(&totals) {
-            self.contended.counts.insert(task.lineage, total);
-        }
-        for ((origin, task), count) in in_groups {
-            self.groups
-                .entry(origin)
-                .or_default()
-                .counts
-                .insert(world[task].lineage, count);
-        }
-        for ((number, task), count) in in_windows {
-            let most = self.windows[number]
-                .counts
-                .entry(world[task].lineage)
-                .or_default();
-            *most = count.max(*most);
-        }
-        let points = |kind| events.iter().filter(|event| event.op.kind == kind).count() as u32;
-        self.fault_points = self.fault_points.max(points(OpKind::Fault));
-        self.stall_points = self.stall_points.max(points(OpKind::Stall));
-        self.contended_steps = self.contended_steps.max(totals.iter().sum());
-        self.most_tasks = self.most_tasks.max(world.tasks.len());
-        if self.usual_length == 0 {
-            self.usual_length = world.steps;
-        }
-    }
-}
-
-fn uses_of_objects(world: &World) -> Vec<Use> {
-    let mut uses = vec![Use::default(); world.objects.len()];
-    for event in world
-        .log
-        .events
-        .iter()
-        .filter(|event| !event.alone && event.op.kind.access() != Access::Local)
-    {
-        let (used, kind) = (&mut uses[event.op.object.index()], event.op.kind);
-        used.shared |= *used.first.get_or_insert(event.task) != event.task;
-        used.accesses |= 1 << kind.access() as u8;
-        used.rivals |= kind.access().rivals();
-        used.probed |= event.op.object == ObjectId::UNSEEN;
-        used.probed |= matches!(
-            kind,
-            OpKind::TryLock
-                | OpKind::TryReadLock
-                | OpKind::TryReceive
-                | OpKind::TrySend
-                | OpKind::IsFinished
-                | OpKind::Abort
-        );
-    }
-    uses
 }

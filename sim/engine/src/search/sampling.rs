@@ -24,8 +24,6 @@ const BATCH: u64 = 64;
 /// One schedule in this many repeats the one before it, to check determinism.
 const REPEAT_EVERY: u64 = 2 * BATCH;
 const FIRST_REPEAT: u64 = 23;
-/// Policies that look at every enabled task are used sparingly on bodies with more tasks than this.
-const MANY_TASKS: usize = 64;
 
 /// All that sampling has done so far.
 pub(super) struct Samples {
@@ -181,9 +179,9 @@ impl Plan {
         number: u64,
     ) -> Result<(), Stop> {
         let mut rng = Rng::new(self.seed, number);
-        let crowded = is_crowded(profile, number);
+        
         let learning =
-            number < BATCH && !crowded && (self.strategy != Strategy::Random || number < 4);
+            number < BATCH  && (self.strategy != Strategy::Random || number < 4);
         let logged = learning || (number + 1) % REPEAT_EVERY == self.repeat_at;
         let run = Run {
             conditions: Conditions {
@@ -200,7 +198,7 @@ impl Plan {
         };
         let ending = match self.strategy {
             _ if number == 0 => run.under(Walk::LEVEL, profile),
-            Strategy::Auto if crowded => run.named(Strategy::Random, profile),
+            
             Strategy::Auto => run.portfolio(profile, number, learning),
             named => run.named(named, profile),
         };
@@ -212,12 +210,6 @@ impl Plan {
         }
         Ok(())
     }
-}
-
-/// Whether this schedule is one of those that a body with many tasks leaves to the random walk.
-fn is_crowded(profile: &Profile, number: u64) -> bool {
-    let rarity = (profile.most_tasks / MANY_TASKS) as u64;
-    rarity > 0 && !(number / 10).is_multiple_of(rarity + 1)
 }
 
 /// Runs the last schedule again, and compares its steps.

@@ -53,7 +53,7 @@ impl Scheduler for Bounded {
         {
             return Pick::Task(default);
         }
-        world.list_enabled(&mut self.enabled);
+        self.enabled.clear(); self.enabled.extend(world.enabled());
         self.enabled
             .sort_unstable_by_key(|&task| (task != default, task));
         let index = self.decide(self.enabled.len());

@@ -3,11 +3,9 @@
 //! A stretch runs until it is used up or its task must wait. Then the earliest
 //! stretch that can run goes next, and when none can, the default schedule does.
 
-use std::collections::{BTreeMap, VecDeque};
-
 use crate::explain::Found;
 use crate::op::TaskId;
-use crate::rng::Rng;
+use crate::rng::{ByHash, Rng};
 use crate::run::Move;
 use crate::schedulers::{Policy, default_task};
 use crate::world::World;
@@ -46,82 +44,82 @@ impl Outline {
     }
 }
 
-#[derive(Default)]
-struct Part {
-    /// `(position in the outline, steps left)`.
-    segments: VecDeque<(usize, u32)>,
-    values: VecDeque<u32>,
+/// The positions in an outline of a task's next stretch and next choice.
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    segment: Option<usize>,
+    value: Option<usize>,
 }
 
 /// Follows an outline.
 pub(super) struct Follower {
-    unmet: BTreeMap<u64, Part>,
-    parts: Vec<Part>,
+    /// The steps left of each stretch, and each choice, with the position of its task's next.
+    segments: Vec<(u32, Option<usize>)>,
+    values: Vec<(u32, Option<usize>)>,
+    by_lineage: ByHash<Cursor>,
+    cursors: Vec<Cursor>,
     in_segment: bool,
-    enabled: Vec<TaskId>,
 }
 
 impl Follower {
     pub fn new(outline: &Outline) -> Self {
-        let mut unmet = BTreeMap::<u64, Part>::new();
-        for (position, segment) in outline
-            .segments
-            .iter()
-            .enumerate()
-            .filter(|(_, segment)| segment.steps > 0)
-        {
-            unmet
-                .entry(segment.task)
-                .or_default()
-                .segments
-                .push_back((position, segment.steps));
+        let mut by_lineage = ByHash::<Cursor>::default();
+        let mut segments = vec![(0, None); outline.segments.len()];
+        for (position, segment) in outline.segments.iter().enumerate().rev() {
+            if segment.steps > 0 {
+                let next = &mut by_lineage.entry(segment.task).or_default().segment;
+                segments[position] = (segment.steps, next.replace(position));
+            }
         }
-        for &(task, value) in &outline.values {
-            unmet.entry(task).or_default().values.push_back(value);
+        let mut values = vec![(0, None); outline.values.len()];
+        for (position, &(task, value)) in outline.values.iter().enumerate().rev() {
+            let next = &mut by_lineage.entry(task).or_default().value;
+            values[position] = (value, next.replace(position));
         }
         Self {
-            unmet,
-            parts: Vec::new(),
+            segments,
+            values,
+            cursors: Vec::with_capacity(by_lineage.len()),
+            by_lineage,
             in_segment: false,
-            enabled: Vec::new(),
         }
     }
 }
 
+fn rank(cursor: Cursor) -> u64 {
+    cursor.segment.map_or(0, |position| !(position as u64))
+}
+
 impl Policy for Follower {
     fn pick(&mut self, world: &mut World, _: &mut Rng) -> Option<TaskId> {
-        for task in &world.tasks[self.parts.len()..] {
-            self.parts
-                .push(self.unmet.remove(&task.lineage).unwrap_or_default());
+        for task in world.tasks_since(&mut self.cursors.len()) {
+            let cursor = self.by_lineage.get(&world[task].lineage).copied();
+            self.cursors.push(cursor.unwrap_or_default());
+            world.set_rank(task, cursor.map_or(0, rank));
         }
-        let task = if self.in_segment && world.is_enabled(world.current) {
-            world.current
-        } else {
-            world.list_enabled(&mut self.enabled);
-            let position =
-                |&task: &TaskId| Some((self.parts[task.index()].segments.front()?.0, task));
-            match self.enabled.iter().filter_map(position).min() {
-                Some((_, task)) => task,
-                None => {
-                    self.in_segment = false;
-                    return default_task(world);
-                }
-            }
+        let goes_on = std::mem::take(&mut self.in_segment) && world.is_enabled(world.current);
+        let task = if goes_on { world.current } else { world.best_enabled()? };
+        let cursor = &mut self.cursors[task.index()];
+        let Some(position) = cursor.segment else {
+            return default_task(world);
         };
-        let segments = &mut self.parts[task.index()].segments;
-        segments[0].1 -= 1;
-        self.in_segment = segments[0].1 > 0;
+        let (steps_left, next) = &mut self.segments[position];
+        *steps_left -= 1;
+        self.in_segment = *steps_left > 0;
         if !self.in_segment {
-            segments.pop_front();
+            cursor.segment = *next;
+            world.set_rank(task, rank(*cursor));
         }
         Some(task)
     }
 
     fn choose(&mut self, world: &World, ways: u32) -> Option<u32> {
-        let value = self
-            .parts
-            .get_mut(world.current.index())
-            .and_then(|part| part.values.pop_front());
+        let cursor = self.cursors.get_mut(world.current.index());
+        let value = cursor.and_then(|cursor| {
+            let (value, next) = self.values[cursor.value?];
+            cursor.value = next;
+            Some(value)
+        });
         Some(value.unwrap_or(0).min(ways - 1))
     }
 }

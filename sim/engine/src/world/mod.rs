@@ -5,6 +5,7 @@
 
 mod clock;
 mod object;
+mod ranking;
 mod ready;
 mod task;
 
@@ -91,7 +92,7 @@ pub(crate) struct Activity {
 pub(crate) struct World {
     pub tasks: Vec<Task>,
     pub objects: Vec<Object>,
-    pub ready: ready::Ready,
+    ready: ready::Ready,
     pub clock: Clock,
     /// The task that took the last step.
     pub current: TaskId,
@@ -170,6 +171,12 @@ impl World {
 
     pub fn task_ids(&self) -> impl DoubleEndedIterator<Item = TaskId> + use<> {
         (0..self.tasks.len() as u32).map(TaskId)
+    }
+
+    /// The tasks past the first `met`, which then counts them too.
+    #[inline(always)]
+    pub fn tasks_since(&self, met: &mut usize) -> impl Iterator<Item = TaskId> + use<> {
+        (std::mem::replace(met, self.tasks.len()) as u32..self.tasks.len() as u32).map(TaskId)
     }
 
     /// In how many ways `task` can take its next step.

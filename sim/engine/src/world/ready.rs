@@ -1,7 +1,7 @@
 //! Which tasks can run, and the lists in which the others wait.
 //!
 //! Invariant: every enabled task is in the ready set, or in a queue that is. The
-//! set may also hold tasks and queues whose guard is shut; a random pick moves
+//! set may also hold tasks and queues whose guard is shut; a pick moves
 //! those out as it meets them. So a lock with a thousand waiters changes hands
 //! in constant time.
 
@@ -10,29 +10,49 @@ use crate::op::{ObjectId, TaskId, guard};
 use crate::rng::Rng;
 
 pub(super) const NO_LIST: u32 = u32::MAX;
-/// Marks an entry of the ready set as a queue.
-const QUEUE: u32 = 1 << 31;
 /// Which of an object's lists holds the tasks that wait to be resumed.
 const WAITERS: usize = 2;
 
-#[derive(Default)]
-struct List {
-    tasks: Vec<TaskId>,
-    /// A queue's position in the ready set.
-    slot: Option<u32>,
+/// A task, or a queue of tasks that wait for one guard.
+#[derive(Clone, Copy)]
+pub(super) struct Entry(u32);
+
+impl Entry {
+    const QUEUE: u32 = 1 << 31;
+
+    #[inline(always)]
+    pub fn task(self) -> Option<TaskId> {
+        (self.0 & Self::QUEUE == 0).then_some(TaskId(self.0))
+    }
+
+    /// The list of an entry that is no task.
+    #[inline(always)]
+    pub fn queue(self) -> usize {
+        (self.0 & !Self::QUEUE) as usize
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct Ready {
-    entries: Vec<u32>,
-    lists: Vec<List>,
+pub(super) struct List {
+    pub tasks: Vec<TaskId>,
+    /// A queue's position in the ready set.
+    pub slot: Option<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Ready {
+    pub entries: Vec<Entry>,
+    pub lists: Vec<List>,
     lists_in_use: u32,
+    /// Whether the order of entries matters; see [`super::ranking`].
+    pub ranked: bool,
 }
 
 impl Ready {
     pub fn clear(&mut self) {
         self.entries.clear();
         self.lists_in_use = 0;
+        self.ranked = false;
     }
 }
 
@@ -49,18 +69,16 @@ impl World {
         self.tasks.get(id.index()).is_some_and(waiting) && self.guard_is_open(id)
     }
 
-    /// Replaces the contents of `enabled` with every task that can run.
-    pub fn list_enabled(&self, enabled: &mut Vec<TaskId>) {
-        enabled.clear();
-        for &entry in &self.ready.entries {
-            if entry & QUEUE == 0 {
-                if self.guard_is_open(TaskId(entry)) {
-                    enabled.push(TaskId(entry));
-                }
-            } else if self.queue_is_open(entry & !QUEUE) {
-                enabled.extend(&self.ready.lists[(entry & !QUEUE) as usize].tasks);
-            }
-        }
+    /// Every task that can run.
+    #[inline(always)]
+    pub fn enabled(&self) -> impl Iterator<Item = TaskId> {
+        self.ready.entries.iter().flat_map(|entry| {
+            let (alone, queue) = match entry.task() {
+                Some(task) => (self.guard_is_open(task).then_some(task), &[][..]),
+                None => (None, self.open_queue_at(entry.queue())),
+            };
+            alone.into_iter().chain(queue.iter().copied())
+        })
     }
 
     /// A task that can run, drawn at random.
@@ -68,9 +86,8 @@ impl World {
     pub fn random_enabled(&mut self, rng: &mut Rng) -> Option<TaskId> {
         // Two tasks that take turns are common, and need neither a draw nor a queue.
         if let [first, second] = self.ready.entries[..]
-            && (first | second) & QUEUE == 0
+            && let (Some(first), Some(second)) = (first.task(), second.task())
         {
-            let (first, second) = (TaskId(first), TaskId(second));
             let open = self.guard_is_open(first);
             if open != self.guard_is_open(second) {
                 return Some(if open { first } else { second });
@@ -78,20 +95,33 @@ impl World {
         }
         loop {
             let slot = rng.below(self.ready.entries.len());
-            let entry = *self.ready.entries.get(slot)?;
-            if entry & QUEUE == 0 {
-                if self.guard_is_open(TaskId(entry)) {
-                    return Some(TaskId(entry));
-                }
-                self.join_queue(TaskId(entry));
-            } else if self.queue_is_open(entry & !QUEUE) {
-                let tasks = &self.ready.lists[(entry & !QUEUE) as usize].tasks;
-                return Some(tasks[rng.below(tasks.len())]);
-            } else {
-                self.ready.lists[(entry & !QUEUE) as usize].slot = None;
-                self.remove_entry(slot);
+            if let Some(enabled) = self.enabled_at(slot, |length| rng.below(length))? {
+                return Some(enabled);
             }
         }
+    }
+
+    /// The task at `slot` of the ready set, or that at `place` in the queue there. If it
+    /// cannot run, the entry is moved out. The outer `None` means that there is no such slot.
+    #[inline(always)]
+    pub(super) fn enabled_at(
+        &mut self,
+        slot: usize,
+        place: impl FnOnce(usize) -> usize,
+    ) -> Option<Option<TaskId>> {
+        let entry = *self.ready.entries.get(slot)?;
+        match entry.task() {
+            Some(task) if self.guard_is_open(task) => return Some(Some(task)),
+            Some(task) => self.join_queue(task),
+            None => match self.open_queue_at(entry.queue()) {
+                [] => {
+                    self.ready.lists[entry.queue()].slot = None;
+                    self.remove_entry(slot);
+                }
+                tasks => return Some(Some(tasks[place(tasks.len())])),
+            },
+        }
+        Some(None)
     }
 
     /// Changes what guards see of an object, as a result of the current step.
@@ -119,10 +149,9 @@ impl World {
     #[inline(always)]
     pub(super) fn make_ready(&mut self, id: TaskId) {
         let slot = self.ready.entries.len() as u32;
-        self.ready.entries.push(id.0);
         let task = &mut self[id];
-        task.slot = slot;
-        task.status = Status::Ready;
+        (task.slot, task.status) = (slot, Status::Ready);
+        self.add_entry(Entry(id.0));
     }
 
     #[inline(always)]
@@ -132,17 +161,36 @@ impl World {
     }
 
     #[inline(always)]
-    fn remove_entry(&mut self, slot: usize) {
-        self.ready.entries.swap_remove(slot);
-        match self.ready.entries.get(slot) {
-            Some(&moved) if moved & QUEUE == 0 => self[TaskId(moved)].slot = slot as u32,
-            Some(&moved) => self.ready.lists[(moved & !QUEUE) as usize].slot = Some(slot as u32),
-            None => {}
+    fn add_entry(&mut self, entry: Entry) {
+        self.ready.entries.push(entry);
+        if self.ready.ranked {
+            self.settle_entry(self.ready.entries.len() - 1);
         }
     }
 
     #[inline(always)]
-    fn list(&mut self, object: ObjectId, which: usize) -> &mut List {
+    fn remove_entry(&mut self, slot: usize) {
+        self.ready.entries.swap_remove(slot);
+        if slot < self.ready.entries.len() {
+            self.note_slot(slot);
+            if self.ready.ranked {
+                self.settle_entry(slot);
+            }
+        }
+    }
+
+    /// Tells the entry at `slot` of the ready set where it is.
+    #[inline(always)]
+    pub(super) fn note_slot(&mut self, slot: usize) {
+        let entry = self.ready.entries[slot];
+        match entry.task() {
+            Some(task) => self[task].slot = slot as u32,
+            None => self.ready.lists[entry.queue()].slot = Some(slot as u32),
+        }
+    }
+
+    #[inline(always)]
+    fn list(&mut self, object: ObjectId, which: usize) -> usize {
         let index = &mut self.objects[object.index()].lists[which];
         if *index == NO_LIST {
             *index = self.ready.lists_in_use;
@@ -155,21 +203,23 @@ impl World {
                 None => self.ready.lists.push(List::default()),
             }
         }
-        &mut self.ready.lists[*index as usize]
+        *index as usize
     }
 
+    /// The list for the guard that a task waits for.
     #[inline(always)]
-    fn queue_of(&mut self, id: TaskId) -> &mut Vec<TaskId> {
+    pub(super) fn queue_of(&mut self, id: TaskId) -> usize {
         let op = self[id].op;
-        &mut self
-            .list(op.object, usize::from(op.kind.guard() == guard::WRITER))
-            .tasks
+        self.list(op.object, usize::from(op.kind.guard() == guard::WRITER))
     }
 
+    /// The tasks of a queue, or none if its guard is shut.
     #[inline(always)]
-    fn queue_is_open(&self, list: u32) -> bool {
-        let first = self.ready.lists[list as usize].tasks.first();
-        first.is_some_and(|&task| self.guard_is_open(task))
+    fn open_queue_at(&self, list: usize) -> &[TaskId] {
+        match &self.ready.lists[list].tasks[..] {
+            tasks @ [first, ..] if self.guard_is_open(*first) => tasks,
+            _ => &[],
+        }
     }
 
     #[inline(always)]
@@ -177,24 +227,30 @@ impl World {
         let queue = &mut self.ready.lists[index as usize];
         if queue.slot.is_none() && !queue.tasks.is_empty() {
             queue.slot = Some(self.ready.entries.len() as u32);
-            self.ready.entries.push(index | QUEUE);
+            self.add_entry(Entry(index | Entry::QUEUE));
         }
     }
 
     fn join_queue(&mut self, id: TaskId) {
         self.make_unready(id, Status::Queued);
         let queue = self.queue_of(id);
-        let slot = queue.len() as u32;
-        queue.push(id);
-        self[id].slot = slot;
+        let slot = self.ready.lists[queue].tasks.len();
+        self.ready.lists[queue].tasks.push(id);
+        self[id].slot = slot as u32;
+        if self.ready.ranked {
+            self.settle_queued(queue, slot);
+        }
     }
 
     pub(super) fn leave_queue(&mut self, id: TaskId) {
-        let slot = self[id].slot;
-        let queue = self.queue_of(id);
-        queue.swap_remove(slot as usize);
-        if let Some(&moved) = queue.get(slot as usize) {
-            self[moved].slot = slot;
+        let (queue, slot) = (self.queue_of(id), self[id].slot as usize);
+        let tasks = &mut self.ready.lists[queue].tasks;
+        tasks.swap_remove(slot);
+        if let Some(&moved) = tasks.get(slot) {
+            self[moved].slot = slot as u32;
+        }
+        if self.ready.ranked {
+            self.settle_queued(queue, slot);
         }
         self.make_ready(id);
     }
@@ -207,7 +263,8 @@ impl World {
     }
 
     pub fn waiters_mut(&mut self, object: ObjectId) -> &mut Vec<TaskId> {
-        &mut self.list(object, WAITERS).tasks
+        let list = self.list(object, WAITERS);
+        &mut self.ready.lists[list].tasks
     }
 
     /// Arms the current task and adds it to the waiters of `object`.

@@ -36,6 +36,8 @@ pub(crate) struct Task {
     pub status: Status,
     /// Its position in the ready set or in its queue.
     pub(super) slot: u32,
+    /// Set through [`World::set_rank`].
+    pub rank: u64,
     /// A hash of all that happened before this task's latest step.
     pub history: u64,
     /// Names the task by who spawned it, which holds across schedules.
@@ -94,7 +96,7 @@ impl World {
         self.tasks.push(Task {
             op: Op::new(OpKind::Start, ObjectId::NONE, origin),
             status: Status::Blocked,
-            slot: 0,
+            slot: 0, rank: 0,
             history: lineage,
             lineage,
             children: 0,

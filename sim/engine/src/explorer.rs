@@ -1,9 +1,8 @@
 //! The explorer: the settings of a search, and the way into the engine.
 
-use std::num::NonZero;
 use std::panic::Location;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+
 use std::time::Duration;
 
 use crate::rng::mix;
@@ -11,6 +10,11 @@ use crate::run::{MOST_STACK, Setup};
 use crate::search::Search;
 use crate::world::Conditions;
 use crate::{Outcome, Replay, Token, explain};
+
+/// With fewer, tasks could not be given their turns before a livelock is reported.
+const FEWEST_STEPS: u32 = 256;
+/// Explaining a schedule takes about 150 bytes a step.
+const MOST_STEPS: u32 = 100_000_000;
 
 /// How schedules are chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,19 +39,17 @@ pub enum Strategy {
 #[must_use]
 pub struct Explorer {
     strategy: Strategy,
-    seed: u64,
-    schedules: Option<u64>,
+    pub(crate) seed: u64,
+    pub(crate) schedules: Option<u64>,
     jobs: Option<usize>,
     faults: u32,
     stalls: u32,
     max_steps: u32,
     stack_size: usize,
     seams_only: bool,
-    shrinks: bool,
+    pub(crate) shrinks: bool,
     watchdog: Duration,
     break_at: Option<u32>,
-    stop: Option<Arc<AtomicBool>>,
-    progress: Option<Arc<AtomicU64>>,
 }
 
 impl Default for Explorer {
@@ -57,18 +59,16 @@ impl Default for Explorer {
 }
 
 impl Explorer {
-    /// The seed of a search that is given none. It is fixed, so that a test does not flake.
-    pub const DEFAULT_SEED: u64 = 0;
     /// The budget of a search that is given none.
     pub const DEFAULT_SCHEDULES: u64 = 10_000;
     /// The same for [`Strategy::Exhaustive`], which is of no use unless it finishes.
-    pub const DEFAULT_EXHAUSTIVE_SCHEDULES: u64 = 1_000_000;
+    const DEFAULT_EXHAUSTIVE_SCHEDULES: u64 = 1_000_000;
 
     /// An explorer with the default of every setting.
     pub fn new() -> Self {
         Self {
             strategy: Strategy::Auto,
-            seed: Self::DEFAULT_SEED,
+            seed: 0,
             schedules: None,
             jobs: None,
             faults: 0,
@@ -79,8 +79,6 @@ impl Explorer {
             shrinks: true,
             watchdog: Duration::from_secs(10),
             break_at: None,
-            stop: None,
-            progress: None,
         }
     }
 
@@ -89,7 +87,7 @@ impl Explorer {
         Self { strategy, ..self }
     }
 
-    /// The seed of the schedules, and of the entropy that the body draws.
+    /// The seed of the schedules, and of the entropy that the body draws. The default is 0, so that a test does not flake.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -121,9 +119,12 @@ impl Explorer {
         Self { stalls, ..self }
     }
 
-    /// The number of steps at which a schedule is a livelock. The default is a million.
+    /// The number of steps at which a schedule is a livelock. The default is a million, and the most a hundred million.
     pub fn max_steps(self, max_steps: u32) -> Self {
-        Self { max_steps, ..self }
+        Self {
+            max_steps: max_steps.clamp(FEWEST_STEPS, MOST_STEPS),
+            ..self
+        }
     }
 
     /// The size of each task's stack, in bytes. The default is 2 MiB, as in std, of which only what is touched is resident.
@@ -158,47 +159,15 @@ impl Explorer {
         }
     }
 
-    /// Ends the search early, with what it has, once `flag` is set.
-    pub fn stop_when(self, flag: Arc<AtomicBool>) -> Self {
-        Self {
-            stop: Some(flag),
-            ..self
-        }
-    }
-
-    /// Adds to `counter` as schedules are run.
-    pub fn progress(self, counter: Arc<AtomicU64>) -> Self {
-        Self {
-            progress: Some(counter),
-            ..self
-        }
-    }
-
     /// Searches for a schedule under which `body` fails. It prints nothing and does not panic.
     #[track_caller]
     pub fn run(&self, body: impl Fn() + Send + Sync + 'static) -> Outcome {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        let (budget, jobs) = match self.strategy {
-            Strategy::Exhaustive => (Self::DEFAULT_EXHAUSTIVE_SCHEDULES, 1),
-            _ => (Self::DEFAULT_SCHEDULES, self.jobs.unwrap_or_else(cores)),
-        };
-        Search::run(
-            self.setup(Arc::new(body)),
-            self.strategy,
-            self.seed,
-            self.schedules.unwrap_or(budget),
-            jobs,
-        )
-    }
-
-    /// The seed, the budget of a search that samples, and whether a failure is shrunk.
-    #[doc(hidden)]
-    pub fn sampling(&self) -> (u64, u64, bool) {
-        (
-            self.seed,
-            self.schedules.unwrap_or(Self::DEFAULT_SCHEDULES),
-            self.shrinks,
-        )
+        let budget = self.schedules.unwrap_or(match self.strategy {
+            Strategy::Exhaustive => Self::DEFAULT_EXHAUSTIVE_SCHEDULES,
+            _ => Self::DEFAULT_SCHEDULES,
+        });
+        let setup = self.setup(Arc::new(body));
+        Search::run(setup, self.strategy, self.seed, budget, self.jobs)
     }
 
     /// Runs the one schedule that `token` names. The token carries its own entropy and budgets of faults.
@@ -232,8 +201,6 @@ impl Explorer {
             seams_only: self.seams_only,
             shrinks: self.shrinks,
             watchdog: Some(self.watchdog),
-            stop: self.stop.clone(),
-            progress: self.progress.clone(),
         }
     }
 }

@@ -4,10 +4,11 @@
 //! [`Explorer`] runs a body. The primitives that the body uses are built from [`ops`].
 
 mod check;
-mod composed;
+
 mod explain;
 mod explorer;
 mod failure;
+mod inputs;
 mod op;
 pub mod ops;
 mod outcome;
@@ -17,6 +18,7 @@ mod run;
 mod schedulers;
 mod search;
 mod shrink;
+mod stop;
 mod tally;
 mod token;
 mod world;

@@ -207,6 +207,8 @@ kinds! {
     Open:         Write,  NONE,   true,  "starts";
     Shut:         Write,  NONE,   false, "shuts down";
     Abort:        Write,  NONE,   false, "aborts";
+    Unstall:      Local,  NONE,   false, "goes on after its stall";
+    Finish:       Write,  NONE,   false, "returns, and has thread-locals still to drop";
 }
 
 impl OpKind {
@@ -247,8 +249,8 @@ impl OpKind {
         )
     }
 
-    /// Whether this gives something back. It completes even when its schedule
-    /// has been abandoned, since other tasks need it in order to unwind.
+    /// Whether this gives something back, or may come just before that. It completes even when
+    /// its schedule has been abandoned, since other tasks need it in order to unwind.
     pub(crate) const fn is_cleanup(self) -> bool {
         use OpKind::*;
         matches!(
@@ -266,12 +268,15 @@ impl OpKind {
                 | Disown
                 | GiveBack
                 | Withdraw
+                | Stall
+                | Unstall
+                | Finish
         )
     }
 
     /// Whether a task may stall just before this.
     pub(crate) const fn may_stall(self) -> bool {
-        !self.is_cleanup() && !matches!(self.access(), Access::Local) && !matches!(self, Self::Park)
+        !matches!(self.access(), Access::Local) && !matches!(self, Self::Park)
     }
 }
 
@@ -300,5 +305,35 @@ impl Op {
         self.kind == other.kind
             && self.object == other.object
             && (std::ptr::eq(self.site, other.site) || self.site == other.site)
+    }
+}
+
+/// One decision of a schedule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Move {
+    /// This task takes a step.
+    Task(TaskId),
+    /// The step just taken goes this way.
+    Value(u32),
+    /// The clock moves.
+    Advance,
+}
+
+impl Move {
+    #[inline(always)]
+    pub fn encode(self) -> u32 {
+        match self {
+            Self::Task(task) => 2 * task.0 + 1,
+            Self::Value(value) => 2 * value + 2,
+            Self::Advance => 0,
+        }
+    }
+
+    pub fn decode(code: u32) -> Self {
+        match code {
+            0 => Self::Advance,
+            _ if code % 2 == 1 => Self::Task(TaskId(code / 2)),
+            _ => Self::Value(code / 2 - 1),
+        }
     }
 }

@@ -39,6 +39,7 @@ pub struct Outcome {
     pub(crate) reason: Option<String>,
     pub(crate) orders: Option<Orders>,
     pub(crate) counts: Vec<Count>,
+    pub(crate) one_draw: bool,
 }
 
 impl Outcome {
@@ -50,6 +51,7 @@ impl Outcome {
             reason: None,
             orders: None,
             counts: Vec::new(),
+            one_draw: false,
         }
     }
 
@@ -68,7 +70,7 @@ impl Outcome {
         self.failure.as_ref()
     }
 
-    /// Why the verdict is inconclusive, or sampled and not proved.
+    /// Why the verdict is inconclusive, or sampled and not proved, or that a proof had no steps to order.
     pub fn reason(&self) -> Option<&str> {
         self.reason.as_deref()
     }
@@ -90,7 +92,12 @@ impl fmt::Display for Outcome {
         match (&self.failure, self.verdict, self.orders) {
             (Some(failure), ..) => write!(f, "failed in schedule {schedules}\n\n{failure}")?,
             (_, Verdict::Proved, Some(orders)) => {
-                write!(f, "proved: all {orders}, in {schedules} schedules")?
+                let draw = if self.one_draw {
+                    " of one draw of entropy"
+                } else {
+                    ""
+                };
+                write!(f, "proved: all {orders}{draw}, in {schedules} schedules")?
             }
             (_, Verdict::Sampled, Some(orders)) => {
                 let trend = if orders.still_finding {

@@ -13,9 +13,9 @@ use std::str::FromStr;
 
 use data_encoding::BASE64URL_NOPAD;
 
-use crate::op::OpKind;
+use crate::op::{Move, OpKind};
 use crate::rng::mix;
-use crate::run::Move;
+
 use crate::world::{Conditions, Event};
 
 const FORMAT: char = '1';

@@ -1,22 +1,24 @@
 //! From a failing schedule to a [`Failure`], and from a token back to one.
 //!
 //! Invariant: an explanation comes from running the schedule again with notes on.
-//! The search itself records only choices.
+//! So the search formats nothing.
 
 mod accounts;
 mod fold;
 mod names;
+mod reasons;
 mod relevance;
 mod replay;
 mod trace;
+mod waits;
 
-pub(crate) use accounts::{
-    describe_difference, describe_object, describe_outlived, first_difference,
+pub(crate) use reasons::{
+    describe_difference, describe_no_verdict, describe_object, first_difference,
 };
 pub(crate) use replay::replay;
 
-use crate::op::{TaskId, position};
-use crate::run::{Ending, Move, Runner, Setup, Stuck, supervise};
+use crate::op::{Move, TaskId};
+use crate::run::{Ending, Found, Runner, Setup, Stuck, supervise};
 use crate::schedulers::{Exact, Guided, Recorder};
 use crate::shrink::shrink;
 use crate::world::{Conditions, Detail};
@@ -24,72 +26,6 @@ use crate::{Failure, FailureKind, Token};
 
 /// A failure that does not repeat in this many tries was not caused by its schedule.
 const TRIES: usize = 4;
-
-/// A schedule that failed.
-#[derive(Clone)]
-pub(crate) struct Found {
-    pub ending: Ending,
-    pub moves: Vec<Move>,
-    pub conditions: Conditions,
-    pub lineages: Vec<u64>,
-    /// Where its unfinished tasks stood.
-    stands: Vec<u64>,
-}
-
-fn stands(runner: &Runner) -> Vec<u64> {
-    let mut stands: Vec<_> = runner
-        .pending
-        .iter()
-        .map(|pending| position(pending.op.site))
-        .collect();
-    stands.sort_unstable();
-    stands.dedup();
-    stands
-}
-
-impl Found {
-    /// The schedule that `runner` has just run.
-    pub fn new(ending: Ending, runner: &mut Runner) -> Self {
-        let (moves, stands, world) = (runner.moves(), stands(runner), runner.world());
-        let lineages = world.tasks.iter().map(|task| task.lineage).collect();
-        let entropy = if world.drew_entropy {
-            world.conditions.entropy
-        } else {
-            0
-        };
-        Self {
-            ending,
-            moves,
-            conditions: Conditions {
-                entropy,
-                ..world.conditions
-            },
-            lineages,
-            stands,
-        }
-    }
-
-    /// Whether the schedule that `runner` has just run failed in the same way.
-    pub fn fails_like(&self, ending: &Ending, runner: &Runner) -> bool {
-        match (&self.ending, ending) {
-            (Ending::Panicked(first), Ending::Panicked(second)) => {
-                first.place == second.place && wording(&first.message).eq(wording(&second.message))
-            }
-            (Ending::Deadlock, Ending::Deadlock) | (Ending::Leak, Ending::Leak) => stands(runner)
-                .iter()
-                .all(|stand| self.stands.contains(stand)),
-            (Ending::Livelock, Ending::Livelock) => true,
-            _ => false,
-        }
-    }
-}
-
-/// The words of a message up to its first figure or quoted value, which may change from one schedule to another.
-fn wording(message: &str) -> impl Iterator<Item = char> {
-    message
-        .chars()
-        .take_while(|c| !c.is_ascii_digit() && !matches!(c, '\n' | '"' | '[' | '(' | '{' | '-'))
-}
 
 /// Gives the reason why there is no verdict if the failure cannot be repeated.
 pub(crate) fn shrink_and_explain(setup: &Setup, found: Found) -> Result<Failure, String> {
@@ -138,8 +74,10 @@ fn explain(runner: &mut Runner, found: &Found) -> Result<Failure, String> {
                     token,
                 ));
             }
-            Ending::Outlived(lock) => return Err(describe_outlived(runner.world(), lock)),
-            _ => reason = accounts::describe_unrepeatable(runner, found),
+            ending => match describe_no_verdict(&ending, runner.world()) {
+                Some(reason) => return Err(reason),
+                None => reason = reasons::describe_unrepeatable(runner, found),
+            },
         }
     }
     Err(reason)

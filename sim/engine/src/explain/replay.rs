@@ -1,6 +1,6 @@
 //! Running a token's schedule, and telling whether it is still that schedule.
 
-use super::{describe_outlived, explain_stuck, trace};
+use super::{describe_no_verdict, explain_stuck, trace};
 use crate::op::OpKind;
 use crate::run::{Ending, Runner, Setup, supervise};
 use crate::schedulers::{Guided, Recorder};
@@ -17,21 +17,16 @@ pub(crate) fn replay(setup: &Setup, token: &Token, break_at: Option<u32>) -> Rep
         let mut recorder = Recorder::new(guided, wanted.length, false);
         runner.break_at(break_at);
         let ending = runner.run(&mut recorder, wanted.conditions, Detail::Notes);
-        let unable = |step, why| {
-            Replay::Diverged(Divergence {
-                step,
+        if let Some(why) = describe_no_verdict(&ending, runner.world()) {
+            return Replay::Diverged(Divergence {
+                step: runner.world().steps as usize + 1,
                 text: format!("the replay cannot go on: {why}"),
-            })
-        };
+            });
+        }
         match (
             divergence(runner, &wanted, recorder.inner.refused_at),
             ending,
         ) {
-            (_, Ending::Outlived(lock)) => unable(
-                runner.world().steps as usize + 1,
-                describe_outlived(runner.world(), lock),
-            ),
-            (_, Ending::NoStack(error)) => unable(runner.world().steps as usize, error),
             (Some(divergence), _) => Replay::Diverged(divergence),
             (None, Ending::Finished) => Replay::Passed,
             (None, ending) => Replay::Reproduced(trace::failure(

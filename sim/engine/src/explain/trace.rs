@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::names::Names;
+use super::waits::track_locks;
 use super::{accounts, relevance};
-use crate::op::{ObjectId, OpKind, TaskId};
+use crate::op::{OpKind, TaskId};
 use crate::run::{Ending, Runner, Setup};
 use crate::world::{Event, Noun, Panic, World};
 use crate::{Failure, FailureKind, Mark, Place, Step, Token, Topic};
@@ -15,27 +16,11 @@ const MOST_STEPS: usize = 50_000;
 /// A livelock's trace keeps only this many, since the rest repeat.
 const MOST_LIVELOCK_STEPS: usize = 400;
 
-/// A lock that a task holds, and the step that took it.
-pub(super) type Holding = (ObjectId, usize);
-
-/// Brings a task's list of held locks up to date with one of its steps.
-pub(super) fn track_locks(held: &mut Vec<Holding>, step: usize, event: &Event) {
-    match event.lock_change() {
-        1.. => held.push((event.op.object, step)),
-        ..=-1 => {
-            if let Some(index) = held.iter().rposition(|&(lock, _)| lock == event.op.object) {
-                held.remove(index);
-            }
-        }
-        _ => {}
-    }
-}
-
 fn topic(world: &World, event: &Event) -> Topic {
     match (event.op.kind, world[event.op.object].noun) {
         (OpKind::Fault | OpKind::Stall, _) => Topic::Fault,
         (OpKind::Choose, _) => Topic::Choice,
-        (OpKind::Sleep, _) => Topic::Time,
+        (OpKind::Sleep | OpKind::Unstall, _) => Topic::Time,
         (_, Noun::Lock) => Topic::Lock,
         (_, Noun::Atomic) => Topic::Atomic,
         (_, Noun::Condvar | Noun::Barrier) => Topic::Signal,
@@ -66,9 +51,15 @@ fn text(world: &World, names: &Names, step: usize, event: &Event) -> String {
     match (kind, result) {
         (OpKind::Fault, Some(name)) => format!("{verb} {name}"),
         (OpKind::Choose, _) => format!("{verb} {} of 0..{}", event.value, event.ways),
-        (OpKind::Exit | OpKind::Complete | OpKind::Park | OpKind::Poll | OpKind::Yield, _) => {
-            verb.to_owned()
-        }
+        (
+            OpKind::Exit
+            | OpKind::Finish
+            | OpKind::Complete
+            | OpKind::Park
+            | OpKind::Poll
+            | OpKind::Yield,
+            _,
+        ) => verb.to_owned(),
         (OpKind::TryLock | OpKind::TryReadLock, _) => {
             format!(
                 "{verb} {object}: {}",
@@ -147,8 +138,9 @@ fn steps(
             let mark = preempted[index]
                 .then_some(Mark::Preempted)
                 .or((topic == Topic::Fault).then_some(Mark::Fault));
-            let place = Some(event.op.site.into())
-                .filter(|_| !matches!(event.op.kind, OpKind::Start | OpKind::Exit));
+            let place = Some(event.op.site.into()).filter(|_| {
+                !matches!(event.op.kind, OpKind::Start | OpKind::Finish | OpKind::Exit)
+            });
             steps.push(line(
                 text(world, names, index, event),
                 place,
@@ -248,6 +240,7 @@ pub(super) fn stuck_failure(
         &setup,
         kind,
         names.task(task),
+        world[task].stack_size,
         Some((action.trim_end(), last.site.into())),
     );
     let focus = relevance::Focus {
@@ -272,7 +265,7 @@ pub(super) fn bare_stuck_failure(
     } else {
         format!("spawned task {}", task.0)
     };
-    accounts::stuck(setup, kind, &name, None).into_failure(
+    accounts::stuck(setup, kind, &name, 0, None).into_failure(
         Vec::new(),
         token.length as usize,
         0,

@@ -6,10 +6,10 @@ use super::{OpKind, Site};
 use crate::op::{ObjectId, Op};
 use crate::rng::mix;
 use crate::run::Context;
-use crate::world::{Detail, World};
+use crate::world::World;
 
 /// The most alternatives that one choice may have.
-pub const MAX_WAYS: usize = 1 << 24;
+const MAX_WAYS: usize = 1 << 24;
 
 /// Whether the caller runs inside a simulation.
 #[inline]
@@ -70,31 +70,15 @@ pub fn fault_among(names: &[&str]) -> Option<usize> {
     Some(index)
 }
 
-fn write_down(text: impl FnOnce() -> String, list: fn(&mut World) -> &mut Vec<(u32, String)>) {
-    if is_describing() {
-        let text = text();
-        if let Some(context) = Context::current() {
-            let world = &mut context.state().world;
-            let step = world.this_step();
-            list(world).push((step, text));
-        }
-    }
-}
-
-/// Whether this schedule is being run in order to explain it.
-pub fn is_describing() -> bool {
-    Context::current().is_some_and(|context| context.state().world.detail == Detail::Notes)
-}
-
 /// Adds a line to the trace of a failure. `text` is called only for the schedule
 /// that is being explained, so it must not lock, send or take any other step.
 pub fn note(text: impl FnOnce() -> String) {
-    write_down(text, |world| &mut world.log.notes);
+    Context::write_down(text, |log| &mut log.notes);
 }
 
 /// Adds to the description of the step just taken.
 pub fn describe_result(text: impl FnOnce() -> String) {
-    write_down(text, |world| &mut world.log.results);
+    Context::write_down(text, |log| &mut log.results);
 }
 
 /// Declares a situation that the search must reach. If `happened` is false in

@@ -1,7 +1,7 @@
 //! Primitives whose data lives outside the engine, and of which it keeps one number.
 
-use super::{Identity, Noun, OpKind, Site};
-use crate::op::Op;
+use super::{Identity, Noun, Site};
+
 use crate::run::{Context, Ending};
 
 /// A number that no other schedule of this process has.
@@ -42,7 +42,6 @@ pub fn require_fresh(identity: &Identity, noun: Noun, site: Site) {
     let object = state.world.resolve(identity, noun, 0);
     if state.world[object].outlived && !state.world.abandoned {
         drop(state);
-        let op = Op::new(OpKind::Yield, object, site);
-        context.end_schedule(Ending::Outlived(object), op);
+        context.end_schedule(Ending::Outlived(object), object, site);
     }
 }

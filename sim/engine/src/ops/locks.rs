@@ -25,14 +25,11 @@ pub fn acquire(identity: &Identity, kind: OpKind, has_data: bool, site: Site) ->
     let object = state.world.resolve(identity, Noun::Lock, 0);
     if state.world[object].outlived && has_data && !state.world.abandoned {
         drop(state);
-        context.end_schedule(
-            Ending::Outlived(object),
-            Op::new(OpKind::Yield, object, site),
-        );
+        context.end_schedule(Ending::Outlived(object), object, site);
         state = context.state();
     }
     let mut state = context.step(state, Op::new(kind, object, site));
-    if kind == OpKind::ReadLock && is_shut_out(&mut state.world, object) {
+    if kind == OpKind::ReadLock && is_shut_out(&state.world, object) {
         let me = state.world.current;
         state.world[me].armed = true;
         state = context.wait(state, Op::new(OpKind::Resume, object, site), None);
@@ -67,11 +64,11 @@ pub fn acquire(identity: &Identity, kind: OpKind, has_data: bool, site: Site) ->
 ///
 /// Nothing is ever resumed through a lock, so its list of waiters holds its readers.
 #[inline(never)]
-fn is_shut_out(world: &mut World, lock: ObjectId) -> bool {
+fn is_shut_out(world: &World, lock: ObjectId) -> bool {
     if world[lock].state == 0 || world.abandoned || !world.waiters(lock).contains(&world.current) {
         return false;
     }
-    world[lock].reentered = true;
+
     let waits_to_write = |op: &Op| op.kind == OpKind::Lock && op.object == lock;
     world.tasks.iter().any(|task| waits_to_write(&task.op))
 }
@@ -80,10 +77,7 @@ fn is_shut_out(world: &mut World, lock: ObjectId) -> bool {
 pub fn held_outside(identity: &Identity, site: Site) -> ! {
     let context = Context::current().expect("the lock was acquired in a simulation");
     let object = context.state().world.resolve(identity, Noun::Lock, 0);
-    context.end_schedule(
-        Ending::Outlived(object),
-        Op::new(OpKind::Yield, object, site),
-    );
+    context.end_schedule(Ending::HeldOutside(object), object, site);
     context.leak_task()
 }
 

@@ -11,10 +11,9 @@
 mod atomics;
 mod body;
 mod cells;
-#[cfg(feature = "tracing")]
-pub(crate) mod events;
+
 mod locks;
-mod strays;
+
 mod tasks;
 mod time;
 mod waiting;
@@ -24,11 +23,12 @@ pub use atomics::*;
 pub use body::*;
 pub use cells::*;
 pub use locks::*;
-pub use strays::*;
+
 pub use tasks::*;
 pub use time::*;
 pub use waiting::*;
 pub use wakers::*;
 
 pub use crate::op::{OpKind, Site, TaskId};
+pub use crate::run::refuse_stray;
 pub use crate::world::{Identity, Noun};

@@ -82,6 +82,16 @@ pub fn spawn(
 
 /// Waits for a task to end. Gives `false` if it is no task of this schedule.
 pub fn join(task: TaskRef, site: Site) -> bool {
+    wait_for(task, false, site)
+}
+
+/// Waits for a task's body to return, as a scope does. Its thread-locals may be dropped later.
+pub fn join_body(task: TaskRef, site: Site) -> bool {
+    wait_for(task, true, site)
+}
+
+#[inline(always)]
+fn wait_for(task: TaskRef, early: bool, site: Site) -> bool {
     let Some(context) = Context::current() else {
         return false;
     };
@@ -89,19 +99,21 @@ pub fn join(task: TaskRef, site: Site) -> bool {
     let Some(task) = task.find(&state.world) else {
         return false;
     };
-    let end = state.world[task].end;
-    if state.world[task].status != Status::Finished {
+    let (me, end) = (state.world.current, state.world[task].end);
+    let returned = |world: &World| world[task].returned.filter(|_| early);
+    if state.world[task].status != Status::Finished && returned(&state.world).is_none() {
+        state.world[me].joins_early = early;
         state.world.enlist(end);
     }
     let world = &mut context
         .wait(state, Op::new(OpKind::Join, end, site), None)
         .world;
-    world.follow(world[end].value as u32);
+    world.follow(returned(world).unwrap_or(world[end].value as u32));
     world.changed();
     true
 }
 
-/// Takes a step that sees whether a task has ended.
+/// Takes a step that sees whether a task's body has returned.
 pub fn is_finished(task: TaskRef, site: Site) -> Option<bool> {
     let context = Context::current()?;
     let state = context.state();
@@ -110,7 +122,7 @@ pub fn is_finished(task: TaskRef, site: Site) -> Option<bool> {
     let world = &mut context
         .step(state, Op::new(OpKind::IsFinished, end, site))
         .world;
-    let finished = world[task].status == Status::Finished;
+    let finished = world[task].status == Status::Finished || world[task].returned.is_some();
     world.saw(finished.into());
     Some(finished)
 }

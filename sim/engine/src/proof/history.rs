@@ -47,9 +47,10 @@ impl History {
         &self.clocks[step as usize * self.tasks..][..self.tasks]
     }
 
+    /// Whether `step`, which is `event`, is one of those that `clock` counts.
     #[inline(always)]
-    pub fn rank(&self, step: u32) -> u32 {
-        self.links[step as usize].rank
+    pub fn is_within(&self, step: u32, event: &Event, clock: &[u32]) -> bool {
+        clock[event.task.index()] > self.links[step as usize].rank
     }
 
     #[inline(always)]
@@ -60,6 +61,11 @@ impl History {
     /// The clock of what a step follows whatever happens on its object: its task's last step.
     pub fn own_past(&self, step: u32) -> &[u32] {
         self.clock(self.links[step as usize].own_previous)
+    }
+
+    /// The earlier steps on the object of `step`, latest first.
+    pub fn previous_uses(&self, step: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(self.previous_use(step), |&step| self.previous_use(step))
     }
 
     pub fn previous_use(&self, step: u32) -> Option<u32> {

@@ -11,22 +11,24 @@
 //! Invariant: nothing is carried from one schedule to another but task lineages and
 //! fingerprints, so no guess about which objects are the same can make a proof wrong.
 
+mod doubts;
 mod fingerprint;
 mod fork;
 mod history;
 mod overtaking;
 mod path;
+mod probe;
 mod spin;
 
 use history::History;
 use overtaking::{Race, Reverser};
-use path::{Interruption, Path};
+use path::{Interruption, MAX_PROOF_STEPS, Path};
+use probe::{Finding, Probe};
 
-use crate::explain::{describe_difference, describe_object};
-use crate::op::{Access, OpKind};
-use crate::run::{Ending, Runner};
-use crate::search::{Stop, repeat};
-use crate::world::{Conditions, Detail, World};
+use crate::explain::describe_difference;
+use crate::run::Runner;
+use crate::stop::{Stop, judge, repeat};
+use crate::world::{Conditions, Detail};
 
 /// The most vector-clock entries, steps times tasks, that one schedule may need.
 const MAX_CLOCK_ENTRIES: usize = 1 << 25;
@@ -50,7 +52,8 @@ pub(crate) struct Prover {
     /// Hashes of orders that sampling has seen, in ascending order, and how many of them this search has met.
     pub marked: Vec<u64>,
     pub recaptured: u64,
-    drew_entropy: bool,
+    pub drew_entropy: bool,
+    pub took_steps: bool,
     conditions: Conditions,
     path: Path,
     history: History,
@@ -67,11 +70,16 @@ impl Prover {
             marked: Vec::new(),
             recaptured: 0,
             drew_entropy: false,
+            took_steps: false,
             conditions,
             path: Path::new(max_steps),
             history: History::default(),
             reverser: Reverser::default(),
         }
+    }
+
+    pub fn is_proof(&self) -> bool {
+        self.progress == Progress::Complete && self.doubt.is_none()
     }
 
     /// The search has at least this many schedules still to run.
@@ -145,25 +153,60 @@ impl Prover {
                 .spins
                 .doubt
                 .take()
-                .or_else(|| self.weak_sharing(world))
-                .or_else(|| self.reentered_read(world));
+                .or_else(|| doubts::find(world, &self.history));
         }
-        if !self.path.backtrack() {
+        // A task's first and last steps are taken whatever the body does.
+        self.took_steps |= world.steps > 2;
+        let is_last = !self.path.backtrack();
+        if is_last {
             self.check_determinism(runner, budget)?;
+        }
+        if self.probe_waits(runner, budget)? && is_last {
             self.progress = Progress::Complete;
-            self.doubt = self.doubt.take().or_else(|| self.missed_orders());
+            self.doubt = self.doubt.take().or_else(|| self.last_doubt());
         }
         Ok(())
     }
 
-    /// Sampling may rightly see more than a proof does only in longer waits and other draws of entropy.
-    fn missed_orders(&self) -> Option<String> {
-        let comparable = !self.drew_entropy && !self.path.spins.knows_a_wait();
-        (comparable && self.recaptured < self.marked.len() as u64).then(|| {
-            "sampling met orders that the exhaustive search did not, so tasks share state that the engine cannot see; \
-             if that is who drops a std `Arc` last, use `racelaw::sync::Arc`"
-                .into()
-        })
+    /// Probes the new waits of the schedule just run. Gives `false` if the budget ran out first.
+    fn probe_waits(&mut self, runner: &mut Runner, budget: u64) -> Result<bool, Stop> {
+        if self.path.spins.unprobed.is_empty() {
+            return Ok(true);
+        }
+        let moves = runner.moves();
+        for hold in std::mem::take(&mut self.path.spins.unprobed) {
+            if self.doubt.is_some() || self.path.spins.endless.contains_key(&hold.entry) {
+                continue;
+            }
+            if self.runs >= budget {
+                return Ok(false);
+            }
+            self.count_run(runner);
+            let mut probe = Probe::new(hold, moves.clone(), MAX_PROOF_STEPS);
+            let ending = runner.run(&mut probe, self.conditions, Detail::Events);
+            judge(ending, runner)?;
+            match probe.finding {
+                Finding::Disturbed => {}
+                Finding::Endless => drop(self.path.spins.endless.insert(probe.hold.entry, ())),
+                Finding::GivesUp => self.doubt = Some(spin::ends_unseen(&probe.hold.round[0].0)),
+            }
+        }
+        Ok(true)
+    }
+
+    /// What is wrong with the search as a whole.
+    fn last_doubt(&self) -> Option<String> {
+        // Sampling rightly sees more than a proof does in longer waits.
+        let missed = !self.path.spins.knows_a_wait() && self.recaptured < self.marked.len() as u64;
+        let doubt = match (missed, self.drew_entropy) {
+            (true, true) => "the steps depend on the entropy drawn, and a proof covers one draw",
+            (true, false) => {
+                "sampling met orders that the exhaustive search did not, so tasks share state that the engine cannot see; \
+                 if that is who drops a std `Arc` last, use `racelaw::sync::Arc`"
+            }
+            (false, _) => return None,
+        };
+        Some(doubt.into())
     }
 
     fn check_determinism(&mut self, runner: &mut Runner, budget: u64) -> Result<(), Stop> {
@@ -177,7 +220,6 @@ impl Prover {
     fn count_run(&mut self, runner: &Runner) {
         self.runs += 1;
         runner.label(self.runs);
-        runner.setup.report_progress(1);
     }
 
     fn give_up(&mut self, reason: String) -> Result<(), Stop> {
@@ -189,44 +231,6 @@ impl Prover {
         self.count_run(runner);
         self.path.rewind();
         let ending = runner.run(&mut self.path, self.conditions, Detail::Events);
-        match ending {
-            Ending::Finished | Ending::Halted => Ok(()),
-            ending => Err(Stop::at(ending, runner)),
-        }
-    }
-
-    /// When a writer begins to wait is no step, so a proof cannot try it between the two reads.
-    fn reentered_read(&self, world: &World) -> Option<String> {
-        let racing = self
-            .history
-            .races
-            .iter()
-            .flat_map(|&(earlier, later)| [earlier, later]);
-        let mut ops = racing.map(|step| world.log.events[step as usize].op);
-        let write = ops.find(|op| op.kind == OpKind::Lock && world[op.object].reentered)?;
-        let lock = describe_object(world, write.object);
-        Some(format!(
-            "a task read-locks {lock} twice over, which deadlocks if a writer arrives in between"
-        ))
-    }
-
-    fn weak_sharing(&self, world: &World) -> Option<String> {
-        if !world.objects.iter().any(|object| object.weak) {
-            return None;
-        }
-        let events = &world.log.events;
-        let shared = events.iter().enumerate().find(|&(step, event)| {
-            let follows_another = |earlier: u32| events[earlier as usize].task != event.task;
-            world[event.op.object].weak
-                && event.op.kind.access() != Access::Local
-                && self
-                    .history
-                    .previous_use(step as u32)
-                    .is_some_and(follows_another)
-        });
-        let atomic = describe_object(world, shared?.1.op.object);
-        Some(format!(
-            "tasks share {atomic} through an ordering weaker than SeqCst, and only sequentially consistent orders were run"
-        ))
+        judge(ending, runner)
     }
 }

@@ -41,7 +41,7 @@ impl Race<'_> {
     }
 
     fn is_within(&self, step: u32, clock: &[u32]) -> bool {
-        clock[self.event(step).task.index()] > self.history.rank(step)
+        self.history.is_within(step, self.event(step), clock)
     }
 
     fn depends_on_earlier(&self, step: u32) -> bool {
@@ -58,9 +58,7 @@ impl Reverser {
             ..
         } = race;
         self.between.clear();
-        let uses = std::iter::successors(history.previous_use(later), |&step| {
-            history.previous_use(step)
-        });
+        let uses = history.previous_uses(later);
         self.between.extend(uses.take_while(|&step| step > earlier));
         self.work += self.between.len() as u64 + 1;
         self.clock.clear();

@@ -11,7 +11,7 @@ use crate::schedulers::{Dice, Fair, Pick, Scheduler, Walk};
 use crate::world::{Detail, World};
 
 /// The longest schedule that a proof follows. A loop that goes on for this long is taken to wait.
-const MAX_PROOF_STEPS: u32 = 100_000;
+pub(super) const MAX_PROOF_STEPS: u32 = 100_000;
 /// With more planned steps than this waiting, the fullest fork is run ahead of its turn.
 const MOST_PLANNED_STEPS: usize = 1 << 16;
 
@@ -253,7 +253,8 @@ impl Path {
     }
 
     fn anyone_can_run(&self, world: &World) -> bool {
- self.can_run(world, world.current) || world.enabled().any(|task| !self.spins.is_held(task)) }
+        self.can_run(world, world.current) || world.enabled().any(|task| !self.spins.is_held(task))
+    }
 
     #[cold]
     fn give_up(&mut self, world: &mut World, reason: String) -> Pick {

@@ -8,7 +8,10 @@
 //! Invariant: whether a task is held depends on its own history alone, so
 //! equivalent orders agree on it.
 
+use super::probe::Hold;
+use crate::Place;
 use crate::op::{Op, TaskId};
+use crate::rng::{ByHash, mix};
 use crate::world::{Event, World};
 
 /// The most steps that one round of a wait may have.
@@ -28,6 +31,8 @@ pub(super) enum Quiet {
 struct Spinner {
     /// The task's steps since it last changed anything, with what each saw.
     steps: Vec<(Op, u64)>,
+    /// A hash of its steps that changed something.
+    past: u64,
     held: bool,
     just_released: bool,
     /// The length of the round that it is repeating.
@@ -45,6 +50,17 @@ pub(super) struct Spins {
     /// The first step of each task after a release.
     pub released_steps: Vec<u32>,
     pub doubt: Option<String>,
+    /// The entries into waits that a probe has found endless, and this schedule's holds at others.
+    pub endless: ByHash<()>,
+    pub unprobed: Vec<Hold>,
+}
+
+/// The doubt about a loop that was taken for a wait, and ended although it had learned nothing.
+pub(super) fn ends_unseen(op: &Op) -> String {
+    format!(
+        "the loop at {} ends for a reason that the engine cannot see",
+        Place::from(op.site)
+    )
 }
 
 /// The length of the round that `steps` ends with twice, if `next` begins it again.
@@ -63,6 +79,7 @@ impl Spins {
     pub fn rewind(&mut self) {
         self.spinners.clear();
         self.released_steps.clear();
+        self.unprobed.clear();
         self.observed = 0;
         self.in_vain = false;
     }
@@ -106,23 +123,34 @@ impl Spins {
                 spinner.round = None;
             } else if !round[1].0.repeats(next) {
                 spinner.round = None;
-
-                let site = event.op.site;
-                self.doubt = Some(format!(
-                    "the loop at {}:{} ends for a reason that the engine cannot see",
-                    site.file(),
-                    site.line()
-                ));
+                self.doubt = Some(ends_unseen(&event.op));
             }
         }
         self.in_vain &= spinner.round.is_some();
         if event.changed {
             spinner.steps.clear();
+            spinner.past = mix(
+                spinner.past,
+                world.op_key(&event.op) ^ u64::from(event.value),
+            );
         } else if self.heads.contains(&world.op_key(next))
             && let Some(length) = repeated_round(&spinner.steps, next)
         {
             spinner.held = true;
             spinner.round = Some(length);
+            let round = &spinner.steps[spinner.steps.len() - length..];
+            let start = mix(world[event.task].lineage, spinner.past);
+            let entry = round.iter().fold(start, |entry, (op, seen)| {
+                mix(mix(entry, world.op_key(op) ^ u64::from(op.object.0)), *seen)
+            });
+            if !self.endless.contains_key(&entry) {
+                self.unprobed.push(Hold {
+                    task: event.task,
+                    steps: world.steps,
+                    round: round.to_vec(),
+                    entry,
+                });
+            }
         }
     }
 

@@ -17,7 +17,7 @@ use super::monitor::Tape;
 use super::runner::Ending;
 use crate::op::TaskId;
 use crate::schedulers::Scheduler;
-use crate::world::World;
+use crate::world::{Detail, Log, World};
 
 thread_local! {
     static CURRENT: Cell<Option<NonNull<Context>>> = const { Cell::new(None) };
@@ -76,6 +76,20 @@ impl Context {
         // caller runs inside that call. A task that is still suspended when `enter`
         // returns is leaked by the runner and never runs again.
         CURRENT.get().map(|context| unsafe { context.as_ref() })
+    }
+
+    /// Adds to a list of the log, if the caller's schedule is being run in order to explain it.
+    pub fn write_down(
+        text: impl FnOnce() -> String,
+        list: fn(&mut Log) -> &mut Vec<(u32, String)>,
+    ) {
+        let is_explained = |context: &&Self| context.state().world.detail == Detail::Notes;
+        if let Some(context) = Self::current().filter(is_explained) {
+            let text = text();
+            let world = &mut context.state().world;
+            let step = world.this_step();
+            list(&mut world.log).push((step, text));
+        }
     }
 
     /// Makes this the thread's simulation, under `scheduler`, while `run` runs.

@@ -6,37 +6,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::*};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::op::TaskId;
-
-/// One decision of a schedule.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Move {
-    /// This task takes a step.
-    Task(TaskId),
-    /// The step just taken goes this way.
-    Value(u32),
-    /// The clock moves.
-    Advance,
-}
-
-impl Move {
-    #[inline(always)]
-    pub fn encode(self) -> u32 {
-        match self {
-            Self::Task(task) => 2 * task.0 + 1,
-            Self::Value(value) => 2 * value + 2,
-            Self::Advance => 0,
-        }
-    }
-
-    pub fn decode(code: u32) -> Self {
-        match code {
-            0 => Self::Advance,
-            _ if code % 2 == 1 => Self::Task(TaskId(code / 2)),
-            _ => Self::Value(code / 2 - 1),
-        }
-    }
-}
+use crate::op::Move;
 
 /// Aligned so that the monitors of two jobs never share a cache line.
 #[derive(Default)]

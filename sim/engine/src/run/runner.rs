@@ -5,13 +5,13 @@
 use std::panic::Location;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::Context;
 use super::crew::{Crew, Fibers};
-use super::monitor::{Monitor, Move, Tape};
-use crate::op::{ObjectId, Op, TaskId};
+use super::monitor::{Monitor, Tape};
+use super::{Context, strays};
+use crate::op::{Move, ObjectId, Op, TaskId};
 use crate::schedulers::Scheduler;
 use crate::world::{Conditions, Detail, Panic, World};
 
@@ -26,20 +26,6 @@ pub(crate) struct Setup {
     pub seams_only: bool,
     pub shrinks: bool,
     pub watchdog: Option<Duration>,
-    pub stop: Option<Arc<AtomicBool>>,
-    pub progress: Option<Arc<AtomicU64>>,
-}
-
-impl Setup {
-    pub fn should_stop(&self) -> bool {
-        self.stop.as_ref().is_some_and(|stop| stop.load(Relaxed))
-    }
-
-    pub fn report_progress(&self, schedules: u64) {
-        if let Some(progress) = &self.progress {
-            progress.fetch_add(schedules, Relaxed);
-        }
-    }
 }
 
 /// How a schedule ended.
@@ -55,6 +41,10 @@ pub(crate) enum Ending {
     Halted,
     /// It used a lock whose data an earlier schedule may have changed.
     Outlived(ObjectId),
+    /// It used a primitive that a thread outside it was using.
+    HeldOutside(ObjectId),
+    /// It finished, but a real thread that the body started has used a primitive.
+    Strayed,
     /// The operating system had no stack to give.
     NoStack(String),
 }
@@ -116,9 +106,9 @@ impl Runner {
         runner
     }
 
-    /// Gives nothing if a task was leaked.
+    /// Gives nothing if a task was leaked or a real thread started.
     pub(super) fn into_gear(self) -> Option<Gear> {
-        (self.leaks() == 0).then_some(self.gear)
+        (self.leaks() == 0 && !strays::noticed()).then_some(self.gear)
     }
 
     /// How many stacks have been given up for lost.
@@ -161,7 +151,7 @@ impl Runner {
         state.world.reset(conditions, detail);
         state.tape.rewind();
         state.wakes.clear();
-        state.step_limit = setup.max_steps;
+        (state.step_limit, state.world.max_steps) = (setup.max_steps, setup.max_steps);
         state.world.add_task(
             "main".into(),
             0,
@@ -183,6 +173,9 @@ impl Runner {
         context.enter(scheduler, || crew.run(&mut self.pending));
         monitor.phase.store(phase + 2, Relaxed);
         let ending = context.state_mut().ending.take();
-        ending.unwrap_or(Ending::Finished)
+        ending.unwrap_or_else(|| match strays::noticed() {
+            true => Ending::Strayed,
+            false => Ending::Finished,
+        })
     }
 }

@@ -11,8 +11,8 @@ use std::thread;
 use super::context::State;
 use super::fiber::Handoff;
 use super::panics::{Abandoned, message_of};
-use super::{Context, Ending, Move, signals};
-use crate::op::{ObjectId, Op, OpKind, Site, TaskId};
+use super::{Context, Ending, signals};
+use crate::op::{Move, ObjectId, Op, OpKind, Site, TaskId};
 use crate::schedulers::Pick;
 use crate::world::Panic;
 
@@ -192,13 +192,16 @@ impl Context {
         if state.wakes.capacity() == 0 {
             state.wakes = woken;
         }
-        if state.world.conditions.stalls > 0 && op.kind.may_stall() && !state.world.abandoned {
-            state = self.take_watched(state, Op::new(OpKind::Stall, ObjectId::NONE, op.site));
-            let me = state.world.current;
-            if state.world[me].value == 1 {
-                state.world.stall();
-                drop(self.take_watched(state, Op::new(OpKind::Sleep, ObjectId::NONE, op.site)));
+        let (me, stall) = (state.world.current, |kind| {
+            Op::new(kind, ObjectId::NONE, op.site)
+        });
+        while state.world.conditions.stalls > 0 && op.kind.may_stall() && !state.world.abandoned {
+            state = self.take_watched(state, stall(OpKind::Stall));
+            if state.world[me].value == 0 {
+                break;
             }
+            state.world.stall();
+            state = self.take_watched(state, stall(OpKind::Unstall));
         }
     }
 
@@ -219,11 +222,11 @@ impl Context {
 
     /// Ends the schedule from inside a task. Returns only if the task is already unwinding.
     #[cold]
-    pub fn end_schedule(&self, ending: Ending, op: Op) {
+    pub fn end_schedule(&self, ending: Ending, object: ObjectId, site: Site) {
         let mut state = self.state();
         state.end(ending);
         state.stop_scheduling();
-        drop(self.take(state, op));
+        drop(self.take(state, Op::new(OpKind::Yield, object, site)));
     }
 
     /// Stops the current task for good, without unwinding it.
@@ -249,6 +252,15 @@ impl Context {
             }
             body.expect("a task starts once")();
         });
+        if self
+            .state()
+            .locals
+            .get(me.index())
+            .is_some_and(|locals| !locals.is_empty())
+        {
+            let finish = Op::new(OpKind::Finish, exit.object, exit.site);
+            self.step(self.state(), finish).world.finish_early();
+        }
         while let Some(local) = self.pop_local(me) {
             self.catching(me, move || drop(local));
         }
@@ -265,6 +277,8 @@ impl Context {
             && !payload.is::<Abandoned>()
         {
             self.fail_with_panic(task, message_of(&*payload));
+            // The payload's own destructor may panic too.
+            std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
         }
     }
 

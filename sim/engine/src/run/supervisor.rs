@@ -7,9 +7,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use super::monitor::Move;
 use super::worker::Worker;
 use super::{Runner, Setup, panics};
+use crate::op::Move;
 use crate::world::Conditions;
 
 /// Patience is counted in these, so time spent suspended or in a debugger is not held against a task.

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use super::monitor::Monitor;
 use super::runner::Gear;
-use super::{Runner, Setup, signals};
+use super::{Runner, Setup, signals, strays};
 
 /// A worker that has had no job for this long gives back its stacks and tables.
 const KEEPS_GEAR_FOR: Duration = Duration::from_secs(1);
@@ -81,9 +81,9 @@ impl Worker {
 }
 
 fn serve(inbox: &Receiver<Errand>, monitor: &Arc<Monitor>) -> Option<()> {
-    crate::ops::mark_worker();
+    strays::mark_worker();
     #[cfg(feature = "tracing")]
-    let _events = crate::ops::events::capture();
+    let _events = super::events::capture();
     signals::catching_overflow(&monitor.overflowed, || {
         loop {
             let mut gear = inbox.recv().ok()?(Gear::new(monitor.clone()))?;

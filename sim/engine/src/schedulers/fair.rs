@@ -9,11 +9,12 @@ use crate::op::{OpKind, TaskId};
 use crate::rng::Rng;
 use crate::world::{Activity, World};
 
-/// How many steps pass between looks at whether anything is changing.
+/// The fewest steps that pass between looks at whether anything is changing.
 const WINDOW: u32 = 1024;
-/// The same, once the clock has had to move past a spinning task.
-const WINDOW_WHILE_SPINNING: u32 = 64;
+
 const LONGEST_TURN: usize = 16;
+/// A window with this many steps for each task misses a given one less than once in 10¹².
+const STEPS_FOR_EACH_TASK: usize = 16 * LONGEST_TURN;
 
 /// A way to pick tasks, with no duty to be fair.
 pub(crate) trait Policy {
@@ -68,8 +69,8 @@ impl<P: Policy> Fair<P> {
         Self {
             policy,
             dice,
-            attention_at: WINDOW,
-            window_ends: WINDOW,
+            attention_at: 0,
+            window_ends: 0,
             window: WINDOW,
             activity: Activity::default(),
             idle_windows: 0,
@@ -77,29 +78,38 @@ impl<P: Policy> Fair<P> {
         }
     }
 
-    #[cold]
+    /// A window is long enough for every task that can run to have turns, if the step limit allows.
+    fn begin_window(&mut self, world: &World) {
+        let turns = world.enabled().count().saturating_mul(STEPS_FOR_EACH_TASK);
+        let window = turns
+            .max(self.window as usize)
+            .min(world.max_steps as usize / 8);
+        self.window_ends = world.steps.saturating_add(window as u32);
+        self.activity = world.activity;
+    }
+
+    #[inline(never)]
     fn pick_with_care(&mut self, world: &mut World) -> Pick {
-        if world.steps >= self.window_ends {
+        if self.window_ends == 0 {
+            self.begin_window(world);
+        } else if world.steps >= self.window_ends {
             let (now, then) = (world.activity, self.activity);
             // Polling data under a lock looks like work, unless the loop also yields.
             let idle = now.changes == then.changes
                 && (now.lock_writes == then.lock_writes || now.yields != then.yields);
             self.idle_windows = if idle { self.idle_windows + 1 } else { 0 };
-            self.activity = now;
             let stuck = self.idle_windows >= 2 && world.can_advance();
+            // Once the clock has had to move past a spinning task, it will often have to.
             if stuck {
-                self.window = WINDOW_WHILE_SPINNING;
+                self.window = 0;
             }
-            let window = self
-                .window
-                .max(world.alive.saturating_mul(8 * LONGEST_TURN as u32));
-            self.window_ends = world.steps.saturating_add(window);
+            self.begin_window(world);
             if stuck {
                 return Pick::Idle;
             }
         }
         if self.idle_windows == 0 && world.steps < self.dice.patience {
-            self.attention_at = self.window_ends;
+            self.attention_at = self.window_ends.min(self.dice.patience);
             return self.policy.pick(world, &mut self.dice.rng).into();
         }
         self.attention_at = 0;

@@ -70,7 +70,6 @@ pub(crate) struct Hold {
     held: VecDeque<TaskId>,
     yields: u32,
     announced: u32,
-    
 }
 
 impl Window {
@@ -80,8 +79,6 @@ impl Window {
         let cost = u32::from(!self.midway) + u32::from(passages > 2);
         (2 * self.times_held + cost, passages)
     }
-
-    
 }
 
 impl Hold {
@@ -131,7 +128,8 @@ impl Hold {
             let only = profile
                 .windows
                 .get(window)?
-                .passages.some_role(rng)
+                .passages
+                .some_role(rng)
                 .filter(|_| rng.one_in(2));
             let share = Passage::Share(rng.next() as u32);
             Some(Trap {
@@ -156,7 +154,6 @@ impl Hold {
             held: VecDeque::new(),
             yields: 0,
             announced: 0,
-            
         }
     }
 

@@ -106,7 +106,8 @@ impl Profile {
     }
 
     fn readings_for(&mut self, world: &World) -> Vec<Reading> {
-        self.roles.reserve(world.tasks.len().saturating_sub(self.roles.len()));
+        self.roles
+            .reserve(world.tasks.len().saturating_sub(self.roles.len()));
         let reading = |task: TaskId| {
             let next = self.roles.len();
             Reading {

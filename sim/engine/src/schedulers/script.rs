@@ -4,8 +4,7 @@
 //! where they depart from it.
 
 use super::{Dice, Fair, Pick, Scheduler, Walk};
-use crate::op::TaskId;
-use crate::run::Move;
+use crate::op::{Move, TaskId};
 use crate::world::World;
 
 /// Whether picking any task but the running one would be a preemption.

@@ -4,8 +4,9 @@
 //! see. The sampled orders then serve as marked fish: the share of them that the
 //! exhaustive search has met estimates the share of all orders that it has run.
 
-use super::{Search, Stop};
-use crate::proof::{Progress, Prover};
+use super::Search;
+use crate::proof::Prover;
+use crate::stop::Stop;
 
 /// Every search samples at least this many schedules, if its budget allows.
 const FIRST_SAMPLES: u64 = 256;
@@ -25,6 +26,10 @@ impl Search {
             self.budget - self.samples.runs,
             (self.budget / PARTS).max(FIRST_SAMPLES),
         );
+        // Waits and entropy make one order look like many.
+        if !self.samples.profile.has_variants && self.samples.sketch.least_orders() > capacity {
+            return self.sample(self.budget);
+        }
         self.prove(move |prover: &Prover| {
             let (marked, recaptured) = (prover.marked.len() as u64, prover.recaptured);
             // The estimate leans towards going on, since the marked orders are not evenly spread.
@@ -35,9 +40,7 @@ impl Search {
         })?;
 
         match &self.prover {
-            Some(prover) if prover.progress == Progress::Complete && prover.doubt.is_none() => {
-                Ok(())
-            }
+            Some(prover) if prover.is_proof() => Ok(()),
             _ => self.sample(self.budget),
         }
     }

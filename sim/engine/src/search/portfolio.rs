@@ -51,7 +51,7 @@ impl Run<'_> {
             .run(&mut Fair::new(policy, dice), self.conditions, self.detail)
     }
 
-    fn from(
+    fn by_way_of(
         mut self,
         way: Option<Witness>,
         policy: impl Policy + 'static,
@@ -95,7 +95,7 @@ impl Run<'_> {
             Turn::Named(strategy) => self.named(strategy, profile),
             Turn::Revisit => {
                 let (way, policy) = (profile.rare_way(rng), Uniform::new(profile, rng));
-                self.from(way, policy, profile)
+                self.by_way_of(way, policy, profile)
             }
             Turn::Hold => {
                 let hold = match learning {
@@ -103,7 +103,7 @@ impl Run<'_> {
                     false => Hold::at_random(profile, rng).map(|hold| (hold, None)),
                 };
                 match hold {
-                    Some((hold, way)) => self.from(way, hold, profile),
+                    Some((hold, way)) => self.by_way_of(way, hold, profile),
                     None => self.named(Strategy::Random, profile),
                 }
             }

@@ -3,34 +3,36 @@
 //! Invariant: schedule `n` depends only on the seed, on `n`, and on what the first
 //! schedules taught. Those run on one job, and the lowest-numbered failure wins.
 
+use std::num::NonZero;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::Stop;
 use super::portfolio::Run;
 use super::sketch::Sketch;
 use crate::Strategy;
-use crate::explain::first_difference;
+
 use crate::rng::Rng;
-use crate::run::{Ending, Runner, Setup, Stuck, supervise_all};
-use crate::schedulers::{Exact, Profile, Walk};
+use crate::run::{Runner, Setup, Stuck, supervise_all};
+use crate::schedulers::{Profile, Walk};
+use crate::stop::{Stop, judge, repeat};
 use crate::tally::Tallies;
-use crate::world::{Conditions, Detail, Event};
+use crate::world::{Conditions, Detail};
 
 /// How many schedules are learned from, and how many a job takes at a time.
 const BATCH: u64 = 64;
 /// One schedule in this many repeats the one before it, to check determinism.
 const REPEAT_EVERY: u64 = 2 * BATCH;
 const FIRST_REPEAT: u64 = 23;
+const MOST_JOBS: u64 = 256;
 
 /// All that sampling has done so far.
 pub(super) struct Samples {
     pub runs: u64,
     pub sketch: Sketch,
     plan: Plan,
-    profile: Profile,
+    pub profile: Profile,
 }
 
 #[derive(Clone, Copy)]
@@ -74,18 +76,19 @@ impl Samples {
         &mut self,
         setup: &Setup,
         range: Range<u64>,
-        jobs: usize,
+        jobs: Option<usize>,
         tallies: &mut Tallies,
     ) -> Result<(), Stop> {
-        let jobs = jobs.min(
-            usize::try_from(range.end.saturating_sub(range.start) / (2 * BATCH)).unwrap_or(jobs),
-        );
-        let alone_until = if jobs > 1 {
-            BATCH.clamp(range.start, range.end)
-        } else {
-            range.end
-        };
+        let worth = range.end.saturating_sub(range.start) / (2 * BATCH);
+        let worth = worth.min(MOST_JOBS) as usize;
+        if worth < 2 || jobs == Some(1) {
+            return self.share_out(setup, range, 1, tallies);
+        }
+        let alone_until = BATCH.clamp(range.start, range.end);
         self.share_out(setup, range.start..alone_until, 1, tallies)?;
+        // Counting the cores takes longer than finding many a failure.
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        let jobs = jobs.unwrap_or_else(cores).min(worth);
         self.share_out(setup, alone_until..range.end, jobs, tallies)
     }
 
@@ -96,7 +99,7 @@ impl Samples {
         jobs: usize,
         tallies: &mut Tallies,
     ) -> Result<(), Stop> {
-        if range.is_empty() || setup.should_stop() {
+        if range.is_empty() {
             return Ok(());
         }
         let queue = Arc::new(Queue {
@@ -139,8 +142,7 @@ impl Plan {
             let first = queue.next.fetch_add(1, Relaxed).saturating_mul(BATCH);
             let batch = first.max(start)..first.saturating_add(BATCH);
             for number in batch.clone() {
-                if number >= queue.end.load(Relaxed) || runner.setup.should_stop() {
-                    runner.setup.report_progress(number - batch.start);
+                if number >= queue.end.load(Relaxed) {
                     break 'batches;
                 }
                 runs += 1;
@@ -152,6 +154,7 @@ impl Plan {
                     self.sample(runner, &mut profile, number)
                 };
                 match result {
+                    Ok(()) if repeats => {}
                     Ok(()) => sketch.add(runner.world().order_hash(), number),
                     Err(stop) => {
                         queue.end.fetch_min(number, Relaxed);
@@ -160,7 +163,6 @@ impl Plan {
                     }
                 }
             }
-            runner.setup.report_progress(batch.end - batch.start);
         }
         let tallies = std::mem::take(&mut runner.world().tallies);
         Share {
@@ -179,9 +181,8 @@ impl Plan {
         number: u64,
     ) -> Result<(), Stop> {
         let mut rng = Rng::new(self.seed, number);
-        
-        let learning =
-            number < BATCH  && (self.strategy != Strategy::Random || number < 4);
+
+        let learning = number < BATCH && (self.strategy != Strategy::Random || number < 4);
         let logged = learning || (number + 1) % REPEAT_EVERY == self.repeat_at;
         let run = Run {
             conditions: Conditions {
@@ -198,28 +199,14 @@ impl Plan {
         };
         let ending = match self.strategy {
             _ if number == 0 => run.under(Walk::LEVEL, profile),
-            
+
             Strategy::Auto => run.portfolio(profile, number, learning),
             named => run.named(named, profile),
         };
-        if !matches!(ending, Ending::Finished) {
-            return Err(Stop::at(ending, runner));
-        }
+        judge(ending, runner)?;
         if learning {
             Rc::make_mut(profile).learn(runner.world());
         }
         Ok(())
-    }
-}
-
-/// Runs the last schedule again, and compares its steps.
-pub(crate) fn repeat(runner: &mut Runner) -> Result<(), Stop> {
-    let before: Vec<Event> = runner.world().log.events.clone();
-    let conditions = runner.world().conditions;
-    match runner.run(&mut Exact::new(runner.moves()), conditions, Detail::Events) {
-        Ending::Finished | Ending::Halted => first_difference(&before, runner)
-            .map(Stop::Inconclusive)
-            .map_or(Ok(()), Err),
-        ending => Err(Stop::at(ending, runner)),
     }
 }

@@ -10,9 +10,8 @@ mod bounded;
 mod edits;
 mod segments;
 
-use crate::explain::Found;
 use crate::op::OpKind;
-use crate::run::{Ending, Runner};
+use crate::run::{Ending, Found, Runner};
 use crate::schedulers::{Exact, Pick, Scheduler, would_preempt};
 use crate::world::{Detail, World};
 

@@ -3,10 +3,9 @@
 //! A stretch runs until it is used up or its task must wait. Then the earliest
 //! stretch that can run goes next, and when none can, the default schedule does.
 
-use crate::explain::Found;
-use crate::op::TaskId;
+use crate::op::{Move, TaskId};
 use crate::rng::{ByHash, Rng};
-use crate::run::Move;
+use crate::run::Found;
 use crate::schedulers::{Policy, default_task};
 use crate::world::World;
 
@@ -98,7 +97,11 @@ impl Policy for Follower {
             world.set_rank(task, cursor.map_or(0, rank));
         }
         let goes_on = std::mem::take(&mut self.in_segment) && world.is_enabled(world.current);
-        let task = if goes_on { world.current } else { world.best_enabled()? };
+        let task = if goes_on {
+            world.current
+        } else {
+            world.best_enabled()?
+        };
         let cursor = &mut self.cursors[task.index()];
         let Some(position) = cursor.segment else {
             return default_task(world);

@@ -92,7 +92,7 @@ impl World {
             }
         }
         while let Some(task) = self.clock.stalled.pop() {
-            self.disarm(task);
+            self.make_ready(task);
         }
         self.activity.changes += 1;
         if self.is_logging() {

@@ -97,6 +97,8 @@ pub(crate) struct World {
     /// The task that took the last step.
     pub current: TaskId,
     pub steps: u32,
+    /// The length at which a schedule is a livelock.
+    pub max_steps: u32,
     /// How much more the running task may do before the scheduler is asked again; see [`OpKind::weight`].
     pub burst: u32,
     pub alive: u32,
@@ -125,6 +127,7 @@ impl World {
             clock: Clock::default(),
             current: TaskId::MAIN,
             steps: 0,
+            max_steps: 0,
             burst: 0,
             alive: 0,
             activity: Activity::default(),

@@ -80,8 +80,6 @@ pub(crate) struct Object {
     pub outlived: bool,
     /// Whether it was used with an ordering weaker than `SeqCst`.
     pub weak: bool,
-    /// Whether a task read-locked it while it was already reading.
-    pub reentered: bool,
 }
 
 impl World {
@@ -111,7 +109,6 @@ impl World {
             poisoned: false,
             outlived: false,
             weak: false,
-            reentered: false,
         });
         id
     }

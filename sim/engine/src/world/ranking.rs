@@ -20,7 +20,7 @@ impl World {
                 let queue = self.queue_of(id);
                 self.settle_queued(queue, slot);
             }
-            Status::Blocked | Status::Finished => {}
+            Status::Blocked | Status::Stalled | Status::Finished => {}
         }
     }
 
@@ -39,11 +39,13 @@ impl World {
     pub(super) fn settle_entry(&mut self, slot: usize) {
         let (tasks, lists) = (&self.tasks, &self.ready.lists);
         let rank = |entry: Entry| {
-            let task = entry.task().or_else(|| lists[entry.queue()].tasks.first().copied());
+            let task = entry
+                .task()
+                .or_else(|| lists[entry.queue()].tasks.first().copied());
             task.map_or(0, |task| tasks[task.index()].rank)
         };
         let end = sift(&mut self.ready.entries, slot, rank);
-for slot in path(slot, end) {
+        for slot in path(slot, end) {
             self.note_slot(slot);
         }
     }
@@ -54,7 +56,7 @@ for slot in path(slot, end) {
         let queue = &mut self.ready.lists[queue];
         let rank = |task: TaskId| self.tasks[task.index()].rank;
         let end = sift(&mut queue.tasks, slot, rank);
-for slot in path(slot, end) {
+        for slot in path(slot, end) {
             self.tasks[queue.tasks[slot].index()].slot = slot as u32;
         }
         if let Some(slot) = queue.slot {

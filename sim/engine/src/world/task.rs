@@ -17,6 +17,8 @@ pub(crate) enum Status {
     Queued,
     /// Waiting for another task or the clock to resume it.
     Blocked,
+    /// Standing still until the clock next moves, even if it is resumed meanwhile.
+    Stalled,
     Finished,
 }
 
@@ -56,6 +58,10 @@ pub(crate) struct Task {
     pub unwinds: u32,
     /// The step that let its next step run.
     pub cause: Option<u32>,
+    /// The step at which its body returned, if it then had thread-locals to drop.
+    pub returned: Option<u32>,
+    /// Whether the task that it is joining need only return.
+    pub joins_early: bool,
     /// The object that stands for its end. The next one is its wake-up token.
     pub end: ObjectId,
     pub origin: Site,
@@ -96,7 +102,8 @@ impl World {
         self.tasks.push(Task {
             op: Op::new(OpKind::Start, ObjectId::NONE, origin),
             status: Status::Blocked,
-            slot: 0, rank: 0,
+            slot: 0,
+            rank: 0,
             history: lineage,
             lineage,
             children: 0,
@@ -108,6 +115,8 @@ impl World {
             unwinding: false,
             unwinds: 0,
             cause: None,
+            returned: None,
+            joins_early: false,
             end,
             origin,
             stack_size: 0,
@@ -118,6 +127,19 @@ impl World {
         self.alive += 1;
         self.make_ready(id);
         id
+    }
+
+    /// Lets go those who wait only for the current task's body, whose `Finish` step this is.
+    pub fn finish_early(&mut self) {
+        let id = self.current;
+        self[id].returned = Some(self.this_step());
+        for waiter in std::mem::take(self.waiters_mut(self[id].end)) {
+            match self[waiter].joins_early {
+                true => self.resume(waiter),
+                false => self.waiters_mut(self[id].end).push(waiter),
+            }
+        }
+        self.changed();
     }
 
     /// Ends the current task, whose `Exit` step this is.
@@ -145,11 +167,10 @@ impl World {
         deadline.map(|deadline| self.clock.set(deadline, Alarm::Resume(id)))
     }
 
-    /// Blocks the current task until the clock next moves. It is not armed, since it may still
-    /// be among the waiters of a wait that timed out, and a notification must not end the stall.
+    /// Stops the current task until the clock next moves.
     pub fn stall(&mut self) {
         self.clock.stalled.push(self.current);
-        self.make_unready(self.current, Status::Blocked);
+        self.make_unready(self.current, Status::Stalled);
         self.burst = 0;
     }
 

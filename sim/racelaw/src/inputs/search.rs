@@ -28,7 +28,7 @@ pub(super) fn run<S: Strategy<Value: Input>>(
     inputs: &S,
     body: Body<S::Value>,
 ) -> Outcome {
-    let (seed, budget, _) = explorer.sampling();
+    let (seed, budget) = (explorer.seed_in_use(), explorer.sampling_budget());
     let cases = (budget / SCHEDULES_PER_CASE).clamp(1, MAX_CASES) as u16;
     let recipe = |case| Recipe {
         seed,
@@ -106,7 +106,7 @@ fn shrink<S: Strategy<Value: Input>>(
     body: &Body<S::Value>,
     mut best: Found<S::Value>,
 ) -> Found<S::Value> {
-    let (_, mut budget, shrinks) = explorer.sampling();
+    let (mut budget, shrinks) = (explorer.sampling_budget(), explorer.is_shrinking());
     let mut recipe = Recipe {
         drawn_among: 0,
         ..best.recipe.clone()

@@ -61,7 +61,7 @@ impl Joiner<'_> {
             let Some(&next) = self.line.front() else {
                 return;
             };
-            ops::join(next, self.site);
+            ops::join_body(next, self.site);
             parent = self.line.pop_front();
         }
     }

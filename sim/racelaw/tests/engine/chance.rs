@@ -37,7 +37,8 @@ fn steps_taken_in_hash_order_are_deterministic() {
         });
         assert_eq!(*locks[&1].lock().unwrap(), 2);
     });
-    assert_verdict(&outcome, Verdict::Proved);
+    assert_verdict(&outcome, Verdict::Sampled);
+    assert!(outcome.reason().unwrap().contains("one draw"), "{outcome}");
 }
 
 #[cfg(feature = "rand")]

@@ -19,9 +19,11 @@ mod replay;
 mod search;
 mod spinning;
 mod statics;
+mod thread_ends;
 mod time;
 #[cfg(feature = "tokio")]
 mod tokio_sync;
 #[cfg(feature = "tokio")]
 mod tokio_tasks;
 mod traps;
+mod waiting_writers;

@@ -25,3 +25,21 @@ fn a_real_thread_that_a_body_starts_is_told_what_to_use_and_no_other_is() {
         on_a_real_thread(work);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_real_thread_whose_panic_is_ignored_leaves_its_own_search_inconclusive_and_no_other() {
+    let outcome = Explorer::new().run(|| {
+        atomic_increments();
+        let _ = std::thread::spawn(|| AtomicU8::new(0).store(1, SeqCst)).join();
+    });
+    assert_verdict(&outcome, racelaw::Verdict::Inconclusive);
+    assert!(
+        outcome.reason().unwrap().contains("`racelaw::thread`"),
+        "{outcome}"
+    );
+    assert_verdict(
+        &Explorer::new().run(atomic_increments),
+        racelaw::Verdict::Proved,
+    );
+}

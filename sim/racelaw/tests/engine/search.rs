@@ -1,7 +1,7 @@
 //! Strategies, verdicts and shrinking.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+
 use std::sync::atomic as real;
 
 use racelaw::seams::Entropy;
@@ -297,26 +297,6 @@ fn entropy_follows_the_seed_and_the_token_carries_it() {
 }
 
 #[test]
-fn a_search_stops_when_told_to_and_reports_its_progress() {
-    let (stop, progress) = (
-        Arc::new(real::AtomicBool::new(false)),
-        Arc::new(real::AtomicU64::new(0)),
-    );
-    let explorer = Explorer::new()
-        .strategy(Strategy::Random)
-        .schedules(u64::MAX);
-    let outcome = explorer
-        .stop_when(stop.clone())
-        .progress(progress.clone())
-        .run({
-            let progress = progress.clone();
-            move || stop.store(progress.load(SeqCst) > 1000 || stop.load(SeqCst), SeqCst)
-        });
-    assert_verdict(&outcome, Verdict::Sampled);
-    assert_eq!(outcome.schedules(), progress.load(SeqCst));
-}
-
-#[test]
 fn a_deterministic_body_whose_steps_follow_unseen_state_is_sampled() {
     let body = || {
         let unseen = std::sync::atomic::AtomicBool::new(false);
@@ -338,4 +318,39 @@ fn a_deterministic_body_whose_steps_follow_unseen_state_is_sampled() {
         "{outcome}"
     );
     assert_verdict(&exhaustive().run(body), Verdict::Inconclusive);
+}
+
+#[test]
+fn a_body_that_uses_nothing_of_racelaws_is_told_so() {
+    let outcome = Explorer::new()
+        .schedules(20)
+        .run(|| std::thread::scope(|scope| _ = scope.spawn(|| ())));
+    assert!(
+        outcome
+            .reason()
+            .unwrap()
+            .contains("import them from racelaw"),
+        "{outcome}"
+    );
+}
+
+#[test]
+fn a_proof_says_that_it_covers_one_draw_and_is_withheld_if_the_steps_depend_on_it() {
+    let first_key = || {
+        let map: racelaw::collections::HashMap<usize, ()> = (1..4).map(|key| (key, ())).collect();
+        map.into_keys().next().unwrap()
+    };
+    let unused = Explorer::new().run(move || take_turns(2, first_key().min(1)));
+    assert!(
+        unused
+            .to_string()
+            .starts_with("proved: all 2 distinct orders of one draw"),
+        "{unused}"
+    );
+
+    let used = Explorer::new()
+        .schedules(600)
+        .run(move || take_turns(2, first_key()));
+    assert_verdict(&used, Verdict::Sampled);
+    assert!(used.reason().unwrap().contains("entropy"), "{used}");
 }

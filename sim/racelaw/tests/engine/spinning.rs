@@ -155,3 +155,50 @@ fn a_true_livelock_is_reported_as_one_and_replays() {
         );
     }
 }
+
+fn sees_flag_within(tries: usize) -> bool {
+    let flag = AtomicBool::new(false);
+    thread::scope(|scope| {
+        scope.spawn(|| flag.store(true, SeqCst));
+        (0..tries).any(|_| flag.load(SeqCst))
+    })
+}
+
+#[test]
+fn a_loop_that_gives_up_is_not_taken_for_an_endless_one_on_the_same_line() {
+    for (explorer, tries) in [(exhaustive(), 5), (Explorer::new(), 5_000)] {
+        failure_of(explorer.shrinks(false).run(move || {
+            sees_flag_within(usize::MAX);
+            assert!(sees_flag_within(tries));
+        }));
+    }
+    let harmless = exhaustive().run(|| _ = (sees_flag_within(usize::MAX), sees_flag_within(5)));
+    assert_verdict(&harmless, Verdict::Sampled);
+}
+
+#[test]
+fn a_low_step_limit_makes_no_wait_of_a_loop_that_ends_within_it() {
+    let explorer = exhaustive().max_steps(10_000).shrinks(false);
+    failure_of(explorer.run(|| assert!(sees_flag_within(6_000))));
+}
+
+#[test]
+fn a_wait_is_no_livelock_under_a_low_step_limit() {
+    for before in [(|| ()) as fn(), || thread::sleep(Duration::from_secs(1))] {
+        let explorer = Explorer::new().max_steps(1_000).schedules(500);
+        let outcome = explorer.run(move || wait_for_flag(std::hint::spin_loop, before));
+        assert!(outcome.failure().is_none(), "{outcome}");
+    }
+}
+
+#[test]
+fn a_wait_is_no_livelock_beside_thousands_of_sleepers() {
+    let explorer = Explorer::new().strategy(Strategy::Random).schedules(2);
+    let outcome = explorer.run(|| {
+        in_parallel(4_000, |index| match index {
+            0 => wait_for_flag(thread::yield_now, || thread::sleep(Duration::from_secs(1))),
+            _ => thread::sleep(Duration::from_secs(2)),
+        });
+    });
+    assert_verdict(&outcome, Verdict::Sampled);
+}

@@ -122,3 +122,55 @@ fn a_notification_does_not_end_a_stall_and_so_cut_a_later_sleep_short() {
     });
     assert_eq!(slept, [5 * HOUR]);
 }
+
+#[test]
+fn a_stall_may_outlast_several_timers() {
+    let is_done_in_time = || {
+        let done = AtomicBool::new(false);
+        thread::scope(|scope| {
+            scope.spawn(|| done.store(true, SeqCst));
+            (0..2).for_each(|_| thread::sleep(HOUR));
+            done.load(SeqCst)
+        })
+    };
+    assert_eq!(results(Explorer::new().stalls(1), is_done_in_time), [true]);
+    assert_eq!(
+        results(Explorer::new().stalls(2), is_done_in_time),
+        [false, true]
+    );
+}
+
+#[test]
+fn a_task_may_stall_before_it_unlocks_hangs_up_or_ends() {
+    let is_done_in_time: [fn() -> bool; 3] = [
+        || {
+            let lock = Mutex::new(());
+            thread::scope(|scope| {
+                scope.spawn(|| drop(lock.lock()));
+                thread::sleep(HOUR);
+                // A task that stalled before it locked is through by now.
+                thread::sleep(HOUR);
+                lock.try_lock().is_ok()
+            })
+        },
+        || {
+            let (sender, receiver) = racelaw::sync::mpsc::channel::<()>();
+            thread::scope(|scope| {
+                scope.spawn(move || drop(sender));
+                receiver.recv_timeout(HOUR) == Err(std::sync::mpsc::RecvTimeoutError::Disconnected)
+            })
+        },
+        || {
+            thread::scope(|scope| {
+                let other = scope.spawn(|| ());
+                thread::sleep(HOUR);
+                other.is_finished()
+            })
+        },
+    ];
+    for body in is_done_in_time {
+        assert_eq!(results(Explorer::new(), body), [true]);
+        assert_eq!(results(Explorer::new().stalls(2), body), [false, true]);
+        failure_of(Explorer::new().stalls(2).run(move || assert!(body())));
+    }
+}

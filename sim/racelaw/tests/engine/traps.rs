@@ -353,3 +353,15 @@ fn a_loop_that_catches_every_panic_does_not_hide_its_deadlock() {
     }));
     assert_eq!(failure.kind(), FailureKind::Deadlock, "{failure}");
 }
+
+#[test]
+fn a_panic_whose_payload_panics_when_dropped_is_an_ordinary_failure() {
+    struct Bomb;
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic!("dropped");
+        }
+    }
+    let failure = failure_of(Explorer::new().run(|| std::panic::panic_any(Bomb)));
+    assert_eq!(failure.kind(), FailureKind::Panic);
+}

@@ -1,6 +1,22 @@
 //! What a search over generated inputs needs, to build its result from several searches.
 
-use crate::{Divergence, Failure, Outcome, Replay, Verdict};
+use crate::{Divergence, Explorer, Failure, Outcome, Replay, Verdict};
+
+#[doc(hidden)]
+impl Explorer {
+    pub fn seed_in_use(&self) -> u64 {
+        self.seed
+    }
+
+    /// The budget of a search that samples.
+    pub fn sampling_budget(&self) -> u64 {
+        self.schedules.unwrap_or(Self::DEFAULT_SCHEDULES)
+    }
+
+    pub fn is_shrinking(&self) -> bool {
+        self.shrinks
+    }
+}
 
 impl Outcome {
     /// An outcome for a search that could not begin.

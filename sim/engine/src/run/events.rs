@@ -13,7 +13,7 @@ use tracing_core::{Event, Field, Interest, Metadata, Subscriber};
 struct Notes;
 
 /// Sends this thread's events to the trace until the guard is dropped.
-pub(crate) fn capture() -> DefaultGuard {
+pub(super) fn capture() -> DefaultGuard {
     // While a process has one dispatcher, `tracing` lets whichever thread first reaches
     // an event turn it off for all. With two it asks each.
     static DISPATCHERS: LazyLock<[Dispatch; 2]> =
@@ -39,7 +39,7 @@ impl Subscriber for Notes {
                 name => write!(line, " {name}={value:?}"),
             };
         });
-        super::note(|| line);
+        super::Context::write_down(|| line, |log| &mut log.notes);
     }
 
     fn new_span(&self, _: &Attributes<'_>) -> Id {

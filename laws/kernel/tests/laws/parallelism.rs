@@ -106,11 +106,12 @@ fn two_free_sessions_overlap_and_each_score_once<R: Runtime>() {
     let calls = side_by_side(&reentering::<R>(move |kernel| {
         // The second to enter asks whether the first is still being scored.
         if inside.enter() == 2 {
+            // It looks at both whatever it finds, so that its steps do not depend on the order of the random ids.
             let finalizing =
-                |id: &SessionId| kernel.session(id).unwrap().state() == SessionState::Finalizing;
+                |id: &&SessionId| kernel.session(id).unwrap().state() == SessionState::Finalizing;
             sometimes(
                 "both sessions are being scored at once",
-                kernel.open_sessions().iter().all(finalizing),
+                kernel.open_sessions().iter().filter(finalizing).count() == 2,
             );
         }
     }));

@@ -17,16 +17,25 @@ pub fn cpu_seconds<T>(work: impl FnOnce() -> T) -> (T, f64) {
 
 /// Repetitions a CPU second, in the best of three batches. `repeat(n)` must do its work `n` times.
 /// The cost of a batch of one is taken off, so that start-up does not count.
-pub fn per_second(mut repeat: impl FnMut(u64)) -> f64 {
+pub fn per_second(repeat: impl FnMut(u64)) -> f64 {
+    rate_over(BATCH, repeat)
+}
+
+/// As [`per_second`], in batches a quarter as long, for a table of many rows.
+pub fn briefly_per_second(repeat: impl FnMut(u64)) -> f64 {
+    rate_over(BATCH / 4.0, repeat)
+}
+
+fn rate_over(batch: f64, mut repeat: impl FnMut(u64)) -> f64 {
     let mut time = |count| cpu_seconds(|| repeat(count)).1;
     let first = time(1).min(time(1));
     let mut more = 1;
     let mut best = loop {
         let seconds = (time(1 + more) - first).max(0.0);
-        if seconds >= BATCH {
+        if seconds >= batch {
             break seconds;
         }
-        more = (more as f64 * (1.2 * BATCH / seconds).min(10.0)).ceil() as u64;
+        more = (more as f64 * (1.2 * batch / seconds).min(10.0)).ceil() as u64;
     };
     for _ in 1..ROUNDS {
         best = best.min(time(1 + more) - first);

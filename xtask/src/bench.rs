@@ -13,7 +13,7 @@ pub const SECTIONS: &[&str] = &[
 pub fn run(shell: &Shell, chosen: &[&str]) -> Result<()> {
     for section in if chosen.is_empty() { SECTIONS } else { chosen } {
         let (profile, binaries) = match *section {
-            "dev" => ("unoptimised", vec!["rate"]),
+            "dev" => ("unoptimised", vec!["rate", "parts"]),
             // These two peers define the same symbols, so they cannot share a binary.
             "proof" => ("release", vec!["proof-loom", "proof-traceforge"]),
             _ => ("release", vec![*section]),

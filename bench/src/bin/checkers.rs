@@ -1,13 +1,16 @@
-//! Checks that are not searches: questions about source, and linearizability. Neither has a peer here.
+//! Checks that are not searches: questions about source, and linearizability.
 
+use std::cell::{Cell, RefCell};
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::task::{Context, Waker};
 
-use bench::measure::{mean_seconds, per_second};
-use bench::table::{at_most, heading, row, span, times};
+use bench::measure::{briefly_per_second, mean_seconds};
+use bench::table::{at_least, at_most, heading, row, span, times, whole};
+use porcupine_rs::Operation;
 use racelaw::linear::{Effect, History, Model};
 use racelaw::source::Source;
-use racelaw::sync::Mutex;
-use racelaw::{Explorer, Strategy, Verdict, thread};
+use racelaw::task;
 
 fn main() {
     source_checks();
@@ -83,57 +86,84 @@ impl Model for Register {
     }
 }
 
-/// The floor records the same history and leaves it unchecked.
-fn linearizability() {
-    heading(
-        "Linearizability: time for one schedule",
-        &[
-            "Callers × calls",
-            "Recorded",
-            "Recorded and checked",
-            "Ratio",
-        ],
-    );
-    let [_, usual, long, _] = [(3, 3), (4, 25), (4, 250), (12, 8)].map(|(callers, calls)| {
-        let [floor, checked] = [false, true].map(|check| {
-            1.0 / per_second(|schedules| {
-                let explorer = Explorer::new()
-                    .strategy(Strategy::Random)
-                    .jobs(1)
-                    .schedules(schedules);
-                let outcome = explorer.run(move || swaps(callers, calls, check));
-                assert_eq!(
-                    (outcome.verdict(), outcome.schedules()),
-                    (Verdict::Sampled, schedules),
-                    "{outcome}"
-                );
-            })
-        });
-        row(&[
-            &format!("{callers} × {calls}"),
-            &span(floor),
-            &span(checked),
-            &times(checked / floor),
-        ]);
-        checked
-    });
-    at_most("Ten times the calls", long / usual, 12.0);
+impl porcupine_rs::Model for Register {
+    type State = usize;
+    /// The value written, and the one replaced.
+    type Op = (usize, usize);
+    type Metadata = ();
+
+    fn init() -> usize {
+        0
+    }
+
+    fn step(state: &usize, &(new, old): &Self::Op) -> (bool, usize) {
+        (*state == old, new)
+    }
 }
 
-fn swaps(callers: usize, calls: usize, check: bool) {
-    let (history, register) = (&History::new(Register(0)), &Mutex::new(0));
-    thread::scope(|scope| {
-        for caller in 0..callers {
-            scope.spawn(move || {
-                for call in 1..=calls {
-                    history.record(caller * calls + call, |value| {
-                        std::mem::replace(&mut *register.lock().unwrap(), *value)
-                    });
-                }
+fn linearizability() {
+    heading(
+        "Linearizability: checking one history of a register",
+        &["Callers", "Calls", "porcupine-rs", "racelaw", "Ratio"],
+    );
+    let (mut worst, mut growth) = (f64::MAX, 0.0);
+    for callers in [4, 12] {
+        let costs = [100, 1_000, 10_000].map(|calls| {
+            let (history, operations) = swaps(callers, calls);
+            let peer = briefly_per_second(|count| {
+                (0..count).for_each(|_| assert!(porcupine_rs::check_operations(&operations)));
             });
-        }
-    });
-    if check {
-        history.check();
+            let rate = briefly_per_second(|count| (0..count).for_each(|_| history.check()));
+            let [theirs, ours] = [peer, rate].map(|rate| span(1.0 / rate));
+            row(&[
+                &callers.to_string(),
+                &whole(calls as u64),
+                &theirs,
+                &ours,
+                &times(rate / peer),
+            ]);
+            worst = worst.min(rate / peer);
+            1.0 / rate
+        });
+        growth = f64::max(growth, f64::max(costs[1] / costs[0], costs[2] / costs[1]));
     }
+    at_least("The worst against porcupine-rs", worst, 1.0);
+    at_most("Ten times the calls", growth, 12.0);
+}
+
+/// One history in both checkers' forms. A call begins, takes effect and returns in three turns
+/// of its caller, and the callers take turns in a fixed random order.
+fn swaps(callers: usize, calls: usize) -> (History<Register>, Vec<Operation<Register>>) {
+    let (history, operations) = (History::new(Register(0)), RefCell::new(Vec::new()));
+    let (register, now) = (Cell::new(0), Cell::new(0));
+    let call = async |value| {
+        let call_time = now.get();
+        let swap = async {
+            task::yield_now().await;
+            let old = register.replace(value);
+            task::yield_now().await;
+            old
+        };
+        let old = history.record_async(value, swap).await;
+        operations.borrow_mut().push(Operation {
+            client_id: None,
+            call_time,
+            return_time: now.get(),
+            op: (value, old),
+            metadata: None,
+        });
+    };
+    let mut waiting = (1..=calls).map(|value| Box::pin(call(value)));
+    let mut running: Vec<_> = waiting.by_ref().take(callers).collect();
+    while !running.is_empty() {
+        now.set(now.get() + 1);
+        let draw = BuildHasherDefault::<DefaultHasher>::new().hash_one(now.get());
+        let caller = draw as usize % running.len();
+        let mut context = Context::from_waker(Waker::noop());
+        if running[caller].as_mut().poll(&mut context).is_ready() {
+            running.swap_remove(caller);
+            running.extend(waiting.next());
+        }
+    }
+    (history.clone(), operations.take())
 }

@@ -2,36 +2,85 @@
 
 use std::time::Duration;
 
-use bench::measure::{cpu_seconds, geometric_mean, per_second};
+use bench::measure::{briefly_per_second, cpu_seconds, geometric_mean};
 use bench::programs::on_racelaw::crew::together;
-use bench::programs::{on_racelaw, on_shuttle};
-use bench::sampling::{compare_rates, sample, sample_on_shuttle, walk};
-use bench::table::{at_least, figure, heading, row, span, times, whole};
+use bench::programs::{SizedProgram, on_racelaw, on_shuttle};
+use bench::sampling::{sample, sample_on_shuttle, shuttle_runner, walk};
+use bench::table::{at_least, at_most, figure, heading, row, span, times, whole};
 use racelaw::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use racelaw::sync::{Condvar, Mutex};
 use racelaw::{Explorer, Strategy, task, thread, time};
 use shuttle::scheduler::{PctScheduler, RandomScheduler, Scheduler, UrwRandomScheduler};
 
+/// The least ratios to shuttle: the mean, and that of any one primitive.
+const TARGETS: (f64, f64) = if cfg!(debug_assertions) {
+    (3.0, 3.0)
+} else {
+    (5.0, 3.0)
+};
+
 fn main() {
-    let ratios = compare_rates(
-        "Each primitive: schedules a second",
+    primitives(
+        "std's",
         on_racelaw::primitives::ALL,
         on_shuttle::primitives::ALL,
     );
-    at_least("`Random` against shuttle", geometric_mean(&ratios), 5.0);
-    at_least(
-        "The worst primitive",
-        ratios.into_iter().fold(f64::MAX, f64::min),
-        3.0,
+    primitives(
+        "tokio's",
+        on_racelaw::tokio_primitives::ALL,
+        on_shuttle::tokio_primitives::ALL,
     );
-    strategies();
     timers();
-    shrinking();
+    if !cfg!(debug_assertions) {
+        strategies();
+        shrinking();
+    }
+}
+
+fn primitives(whose: &str, ours: &[SizedProgram], theirs: &[SizedProgram]) {
+    heading(
+        &format!("Each of {whose} primitives: one schedule of a random walk"),
+        &[
+            "Primitive",
+            "shuttle",
+            "racelaw",
+            "Ratio",
+            "shuttle, size 10",
+            "racelaw, size 10",
+            "Ratio",
+        ],
+    );
+    let (mut ratios, mut growth) = (Vec::new(), 0.0);
+    for (&(name, ours), &(_, theirs)) in ours.iter().zip(theirs) {
+        let mut cells = vec![name.to_owned()];
+        let [usual, large] = [1, 10].map(|size| {
+            let peer = briefly_per_second(|count| {
+                let scheduler = RandomScheduler::new_from_seed(0, count as usize);
+                assert_eq!(
+                    shuttle_runner(scheduler).run(move || theirs(size)) as u64,
+                    count
+                );
+            });
+            let rate = briefly_per_second(|count| sample(walk(), count, move || ours(size)));
+            cells.extend([span(1.0 / peer), span(1.0 / rate), times(rate / peer)]);
+            ratios.push(rate / peer);
+            rate
+        });
+        growth = f64::max(growth, usual / large);
+        row(&[&cells.join(" | ")]);
+    }
+    at_least("The geometric mean", geometric_mean(&ratios), TARGETS.0);
+    at_least(
+        "The worst",
+        ratios.into_iter().fold(f64::MAX, f64::min),
+        TARGETS.1,
+    );
+    at_most("The worst growth at ten times the size", growth, 12.0);
 }
 
 fn strategies() {
     fn rate_of<S: Scheduler + 'static>(scheduler: fn(usize) -> S) -> f64 {
-        per_second(|count| {
+        briefly_per_second(|count| {
             sample_on_shuttle(scheduler(count as usize), count, || {
                 on_shuttle::threaded::counter(4, 25)
             })
@@ -67,7 +116,7 @@ fn strategies() {
         (Strategy::Uniform, urw),
         (Strategy::Auto, urw),
     ] {
-        let rate = per_second(|count| {
+        let rate = briefly_per_second(|count| {
             sample(walk().strategy(strategy), count, || {
                 on_racelaw::threaded::counter(4, 25)
             })
@@ -85,14 +134,14 @@ fn strategies() {
 /// shuttle has no clock, so the floor is a step that sets no timer.
 fn timers() {
     type Wait = fn(Duration);
-    fn each_turn(wait: Wait) {
-        together(4, (), move |(), task| {
+    fn each_turn(tasks: usize, wait: Wait) {
+        together(tasks, (), move |(), task| {
             (0..50).for_each(|_| wait(Duration::from_secs(task as u64 + 1)))
         });
     }
     heading(
-        "Timers: 4 tasks that wait 50 times each",
-        &["Wait", "Time for one"],
+        "Timers: one wait, of 50 that each task makes",
+        &["Wait", "4 tasks", "40 tasks"],
     );
     let waits: [(&str, Wait); 5] = [
         ("`thread::yield_now`, the floor", |_| thread::yield_now()),
@@ -113,8 +162,12 @@ fn timers() {
         }),
     ];
     for (name, wait) in waits {
-        let rate = per_second(|count| sample(walk(), count, move || each_turn(wait)));
-        row(&[name, &span(1.0 / (200.0 * rate))]);
+        let [few, many] = [4, 40].map(|tasks| {
+            let rate =
+                briefly_per_second(|count| sample(walk(), count, move || each_turn(tasks, wait)));
+            span(1.0 / (50.0 * tasks as f64 * rate))
+        });
+        row(&[name, &few, &many]);
     }
 }
 

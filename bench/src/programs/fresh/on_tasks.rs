@@ -68,7 +68,7 @@ pub fn actor(size: usize) {
                 total
             }
         });
-        assert_eq!(clients.await, (1..=3 * calls).sum());
+        assert_eq!(clients.await, (1..=3 * calls).sum::<usize>());
         assert_eq!(actor.await.unwrap(), 3 * calls);
     });
 }

@@ -2,40 +2,87 @@
 //!
 //! Invariant: every cut only makes the history easier to explain, so what is
 //! shown is itself a fault of the system and no artefact of the cutting. In
-//! particular no call that changes the model is left out.
+//! particular no call that changes the model is left out without a word.
 
 use std::fmt::Write;
 
-use super::Model;
-use super::search::{self, Entry, Findings, Seen};
+use super::search::{self, Entry, MAX_WORK};
+use super::{Effect, Model};
 
 /// A longer history is listed with numbers in place of bars.
 const MAX_DRAWN_EVENTS: usize = 40;
+/// Of a longer one only the latest calls are listed.
+const MAX_LISTED_CALLS: usize = 100;
+/// More replies than this are of no use to a reader.
+const MAX_REPLIES: usize = 4;
+/// The work of all the cuts together. When it is spent, the history stays as it is.
+const MAX_CUTTING_WORK: usize = 4 * MAX_WORK;
+/// What one cut may cost: this many times the search that failed, or else the floor.
+const CUT_ALLOWANCE: (usize, usize) = (16, 1 << 18);
 
-pub(super) fn failure<M: Model>(initial: &M, entries: &[Entry<M>]) -> String {
-    let fails = |entries: &[Entry<M>]| {
-        search::run(initial, entries)
-            .ok()
-            .filter(|found| !found.is_explained)
+/// What a search that failed saw of one call.
+#[derive(Clone)]
+struct Seen<M: Model> {
+    /// It changed the model, or had to wait for it.
+    matters: bool,
+    replies: Vec<M::Reply>,
+}
+
+/// Describes a history whose search failed after `work`.
+pub(super) fn failure<M: Model>(initial: &M, entries: &[Entry<M>], work: usize) -> String {
+    let allowance = (CUT_ALLOWANCE.0 * work).clamp(CUT_ALLOWANCE.1, MAX_WORK);
+    let mut left = MAX_CUTTING_WORK;
+    let mut still_fails = |entries: &[Entry<M>]| {
+        let given = allowance.min(left);
+        let mut unspent = given;
+        let explained = search::explains(initial, entries, &mut unspent, |_, _, _| ());
+        left -= given - unspent;
+        matches!(explained, Ok(false))
     };
 
     let mut returns: Vec<usize> = entries.iter().filter_map(|entry| entry.returned).collect();
     returns.sort_unstable();
-    let first_bad = returns.partition_point(|&moment| fails(&until(entries, moment)).is_none());
+    let first_bad = returns.partition_point(|&moment| !still_fails(&until(entries, moment)));
     let moment = returns[first_bad.min(returns.len() - 1)];
     let real = until(entries, moment);
 
+    // Replies are forgotten by halves, so that a long history takes few searches.
     let mut relaxed = real.clone();
-    for index in 0..relaxed.len() {
-        let reply = relaxed[index].reply.take();
-        if reply.is_some() && fails(&relaxed).is_none() {
-            relaxed[index].reply = reply;
+    let mut spans = Vec::from_iter(Some(0..real.len()));
+    while let Some(span) = spans.pop() {
+        for entry in &mut relaxed[span.clone()] {
+            entry.reply = None;
+        }
+        if !still_fails(&relaxed) {
+            relaxed[span.clone()].clone_from_slice(&real[span.clone()]);
+            let middle = span.start.midpoint(span.end);
+            if middle > span.start {
+                spans.extend([middle..span.end, span.start..middle]);
+            }
         }
     }
-    let Some(found) = fails(&relaxed) else {
-        return "no order of the calls explains their replies".to_owned();
+    match survey(initial, &relaxed) {
+        Some(seen) => draw(&real, &relaxed, &seen, moment),
+        None => "no order of the calls explains their replies".to_owned(),
+    }
+}
+
+/// All that the model makes of each call, if nothing explains the history.
+fn survey<M: Model>(initial: &M, entries: &[Entry<M>]) -> Option<Vec<Seen<M>>> {
+    let (matters, replies) = (false, Vec::new());
+    let mut calls = vec![Seen::<M> { matters, replies }; entries.len()];
+    let observe = |index: usize, [before, after]: [&M; 2], effect: &Effect<M>| {
+        let seen = &mut calls[index];
+        seen.matters |= before != after || !matches!(effect, Effect::Reply(_));
+        if let Effect::Reply(reply) = effect
+            && seen.replies.len() <= MAX_REPLIES
+            && !seen.replies.contains(reply)
+        {
+            seen.replies.push(reply.clone());
+        }
     };
-    draw(&real, &relaxed, &found, moment)
+    let explained = search::explains(initial, entries, &mut { MAX_WORK }, observe);
+    matches!(explained, Ok(false)).then_some(calls)
 }
 
 /// The history as it stood at `moment`.
@@ -55,14 +102,16 @@ fn until<M: Model>(entries: &[Entry<M>], moment: usize) -> Vec<Entry<M>> {
 fn draw<M: Model>(
     real: &[Entry<M>],
     relaxed: &[Entry<M>],
-    found: &Findings<M>,
+    seen: &[Seen<M>],
     moment: usize,
 ) -> String {
     let is_last = |index: usize| real[index].returned == Some(moment);
-    let is_shown = |&index: &usize| {
-        is_last(index) || relaxed[index].reply.is_some() || found.calls[index].matters
-    };
-    let shown: Vec<usize> = (0..real.len()).filter(is_shown).collect();
+    let is_shown =
+        |&index: &usize| is_last(index) || relaxed[index].reply.is_some() || seen[index].matters;
+    let mut shown: Vec<usize> = (0..real.len()).filter(is_shown).collect();
+    let all = shown.len();
+    let first_listed = shown[all.saturating_sub(MAX_LISTED_CALLS)];
+    shown.retain(|&index| index >= first_listed || is_last(index));
     let times = shown
         .iter()
         .flat_map(|&index| [Some(real[index].began), real[index].returned]);
@@ -70,7 +119,10 @@ fn draw<M: Model>(
     events.sort_unstable();
     let rank = |time: usize| events.partition_point(|&event| event < time);
 
-    let mut text = String::new();
+    let mut text = match all - shown.len() {
+        0 => String::new(),
+        earlier => format!("\n  ({earlier} earlier calls are not listed)"),
+    };
     for &index in &shown {
         let Entry {
             call,
@@ -95,7 +147,7 @@ fn draw<M: Model>(
                 0,
                 &format!("no order of the calls explains why {call:?} {reply}\n"),
             );
-            text.push_str(&expected(&found.calls[index], real[index].reply.as_ref()));
+            text.push_str(&expected(&seen[index], real[index].reply.as_ref()));
         }
     }
     text + "\n\n  Time runs to the right. The replies marked * cannot all be right."
@@ -119,9 +171,7 @@ fn span(began: usize, returned: Option<usize>, events: usize) -> String {
 
 /// What the model says instead, where that is few replies and never the real one.
 fn expected<M: Model>(seen: &Seen<M>, real: Option<&M::Reply>) -> String {
-    if seen.replies.len() > Seen::<M>::MAX_REPLIES
-        || seen.replies.iter().any(|reply| Some(reply) == real)
-    {
+    if seen.replies.len() > MAX_REPLIES || seen.replies.iter().any(|reply| Some(reply) == real) {
         return String::new();
     }
     let mut replies: Vec<String> = seen

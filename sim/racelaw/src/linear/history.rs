@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use racelaw_engine::ops::{self, Identity, OpKind, Site};
 
-use super::search::{self, Entry, MAX_CALLS};
+use super::search::{self, Entry, MAX_CALLS, MAX_WORK};
 use super::{Model, explain};
 
 /// The calls made on one system, in real-time order. Clones share them.
@@ -83,9 +83,13 @@ impl<M: Model> History<M> {
             "a call is recorded before its history is checked",
             !entries.is_empty(),
         );
-        match search::run(&self.0.initial, &entries) {
-            Ok(found) if found.is_explained => {}
-            Ok(_) => panic!("{}", explain::failure(&self.0.initial, &entries)),
+        let mut work = MAX_WORK;
+        match search::explains(&self.0.initial, &entries, &mut work, |_, _, _| ()) {
+            Ok(true) => {}
+            Ok(false) => panic!(
+                "{}",
+                explain::failure(&self.0.initial, &entries, MAX_WORK - work)
+            ),
             Err(too_long) => panic!("{too_long}"),
         }
     }

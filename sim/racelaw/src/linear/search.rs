@@ -1,18 +1,22 @@
 //! Looks for an order that explains a history.
 //!
-//! Invariant: every order that real time allows is tried, and each state of the
-//! model is expanded once for each set of calls that led to it.
+//! Invariant: every order that real time allows is tried, and none goes on from a state that
+//! has led nowhere. A state lists only the calls that could take effect next, so its cost
+//! follows the overlap of the history and not its length.
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::{Effect, Model};
 
-pub(super) const MAX_CALLS: usize = 1024;
-/// Bounds states times calls, and with it time and memory.
-const MAX_WORK: usize = 1 << 23;
+pub(super) const MAX_CALLS: usize = 100_000;
+/// Bounds the sizes of all the states of one search, and with them time and memory.
+pub(super) const MAX_WORK: usize = 1 << 23;
+/// The size of a state besides its pending calls.
+const STATE_WORK: usize = 4;
 /// Bounds a chain of `Effect::Then`, which a wrong model could make endless.
 const MAX_STAGES: u8 = 64;
+const NEVER: usize = usize::MAX;
 
 /// One call. Its times are ranks among the beginnings and returns of its history.
 #[derive(Clone)]
@@ -25,19 +29,6 @@ pub(super) struct Entry<M: Model> {
     pub reply: Option<M::Reply>,
 }
 
-pub(super) struct Findings<M: Model> {
-    pub is_explained: bool,
-    /// For each call, what the search saw of it. It saw everything only if nothing explains the history.
-    pub calls: Vec<Seen<M>>,
-}
-
-#[derive(Clone)]
-pub(super) struct Seen<M: Model> {
-    /// It changed the model, or had to wait for it.
-    pub matters: bool,
-    pub replies: Vec<M::Reply>,
-}
-
 #[derive(Debug, thiserror::Error)]
 pub(super) enum TooLong {
     #[error(
@@ -48,85 +39,117 @@ pub(super) enum TooLong {
     Stages,
 }
 
+/// A call that has begun, and has not taken all of its effect.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Progress<C> {
-    Fresh,
-    /// What remains of the call, after this many steps.
-    Partway(Rc<C>, u8),
-    Done,
+struct Pending<C> {
+    index: u32,
+    /// What remains of it, after so many steps.
+    rest: Option<Rc<(C, u8)>>,
 }
 
-/// `entries` are in the order in which they began.
-pub(super) fn run<M: Model>(initial: &M, entries: &[Entry<M>]) -> Result<Findings<M>, TooLong> {
-    let mut calls = vec![
-        Seen {
-            matters: false,
-            replies: Vec::new()
-        };
-        entries.len()
-    ];
-    let start = Rc::new((initial.clone(), vec![Progress::Fresh; entries.len()]));
-    let mut known = HashSet::from([start.clone()]);
-    let mut open = vec![start];
-    while let Some(node) = open.pop() {
-        let (model, progress) = &*node;
-        let unfinished = || {
-            entries
-                .iter()
-                .enumerate()
-                .filter(|(index, _)| progress[*index] != Progress::Done)
-        };
-        let Some(deadline) = unfinished().filter_map(|(_, entry)| entry.returned).min() else {
-            return Ok(Findings {
-                is_explained: true,
-                calls,
-            });
-        };
-        for (index, entry) in unfinished().take_while(|(_, entry)| entry.began < deadline) {
-            let (call, stages) = match &progress[index] {
-                Progress::Partway(rest, stages) => (&**rest, *stages),
-                _ => (&entry.call, 0),
-            };
-            let (mut next, seen) = (model.clone(), &mut calls[index]);
-            let effect = next.apply(call);
-            seen.matters |= next != *model || !matches!(effect, Effect::Reply(_));
-            let advanced = match effect {
-                Effect::Wait => continue,
-                Effect::Then(_) if stages == MAX_STAGES => return Err(TooLong::Stages),
-                Effect::Then(rest) => Progress::Partway(Rc::new(rest), stages + 1),
-                Effect::Reply(reply) => {
-                    let agrees = entry.reply.as_ref().is_none_or(|real| *real == reply);
-                    seen.remember(reply);
-                    if !agrees {
-                        continue;
-                    }
-                    Progress::Done
-                }
-            };
-            let mut progress = progress.clone();
-            progress[index] = advanced;
-            let next = Rc::new((next, progress));
-            if known.insert(next.clone()) {
-                open.push(next);
-            }
-        }
-        if known.len() * entries.len() > MAX_WORK {
-            return Err(TooLong::Orders(entries.len()));
-        }
-    }
-    Ok(Findings {
-        is_explained: false,
-        calls,
-    })
+#[derive(PartialEq, Eq, Hash)]
+struct State<M, C> {
+    model: M,
+    /// How many calls have begun. Those that are not pending are done.
+    begun: usize,
+    /// In the order of their returns, since the most urgent is the likeliest to be next.
+    pending: Vec<Pending<C>>,
 }
 
-impl<M: Model> Seen<M> {
-    /// More replies than this are of no use to a reader.
-    pub const MAX_REPLIES: usize = 4;
+impl<M: Model> State<M, M::Call> {
+    /// Lets in each call that begins before any pending one returns.
+    fn new(model: M, begun: usize, pending: Vec<Pending<M::Call>>, entries: &[Entry<M>]) -> Self {
+        let mut state = Self {
+            model,
+            begun,
+            pending,
+        };
+        while let Some(entry) = entries.get(state.begun)
+            && entry.began < state.deadline(entries)
+        {
+            let returned = entry.returned.unwrap_or(NEVER);
+            let is_earlier = |other: &Pending<_>| other.returned(entries) <= returned;
+            let place = state.pending.partition_point(is_earlier);
+            let index = state.begun as u32;
+            state.pending.insert(place, Pending { index, rest: None });
+            state.begun += 1;
+        }
+        state
+    }
 
-    fn remember(&mut self, reply: M::Reply) {
-        if self.replies.len() <= Self::MAX_REPLIES && !self.replies.contains(&reply) {
-            self.replies.push(reply);
+    fn deadline(&self, entries: &[Entry<M>]) -> usize {
+        let first = self.pending.first();
+        first.map_or(NEVER, |first| first.returned(entries))
+    }
+
+    /// The state after one step of the pending call at `place`, if that agrees with the history.
+    fn after(
+        &self,
+        place: usize,
+        entries: &[Entry<M>],
+        observe: &mut impl FnMut(usize, [&M; 2], &Effect<M>),
+    ) -> Result<Option<Self>, TooLong> {
+        let index = self.pending[place].index as usize;
+        let (call, stages) = match self.pending[place].rest.as_deref() {
+            Some((rest, stages)) => (rest, *stages),
+            None => (&entries[index].call, 0),
+        };
+        let mut model = self.model.clone();
+        let effect = model.apply(call);
+        observe(index, [&self.model, &model], &effect);
+        let real = entries[index].reply.as_ref();
+        let rest = match effect {
+            Effect::Reply(reply) if real.is_none_or(|real| *real == reply) => None,
+            Effect::Reply(_) | Effect::Wait => return Ok(None),
+            Effect::Then(_) if stages == MAX_STAGES => return Err(TooLong::Stages),
+            Effect::Then(rest) => Some(Rc::new((rest, stages + 1))),
+        };
+        let mut pending = Vec::with_capacity(self.pending.len() + 2);
+        pending.extend_from_slice(&self.pending);
+        match rest {
+            Some(_) => pending[place].rest = rest,
+            None => drop(pending.remove(place)),
+        }
+        Ok(Some(Self::new(model, self.begun, pending, entries)))
+    }
+}
+
+impl<C> Pending<C> {
+    fn returned<M: Model>(&self, entries: &[Entry<M>]) -> usize {
+        entries[self.index as usize].returned.unwrap_or(NEVER)
+    }
+}
+
+/// Whether some order explains `entries`, which are in the order in which they began.
+///
+/// It spends `work`. `observe` is given each step tried: the call, the model on either side, and the effect.
+pub(super) fn explains<M: Model>(
+    initial: &M,
+    entries: &[Entry<M>],
+    work: &mut usize,
+    mut observe: impl FnMut(usize, [&M; 2], &Effect<M>),
+) -> Result<bool, TooLong> {
+    // Each state on the way here, with how many of its pending calls have been tried.
+    let mut way = vec![(State::new(initial.clone(), 0, Vec::new(), entries), 0)];
+    let (mut dead_ends, mut furthest_dead_end) = (HashSet::new(), 0);
+    while let Some((state, tried)) = way.last_mut() {
+        if state.deadline(entries) == NEVER {
+            return Ok(true);
+        }
+        if *tried == state.pending.len() {
+            furthest_dead_end = state.begun.max(furthest_dead_end);
+            dead_ends.extend(way.pop().map(|(state, _)| state));
+            continue;
+        }
+        let next = state.after(*tried, entries, &mut observe)?;
+        *tried += 1;
+        if let Some(next) = next
+            && (next.begun > furthest_dead_end || !dead_ends.contains(&next))
+        {
+            let left = work.checked_sub(STATE_WORK + next.pending.len());
+            *work = left.ok_or(TooLong::Orders(entries.len()))?;
+            way.push((next, 0));
         }
     }
+    Ok(false)
 }

@@ -207,6 +207,58 @@ fn a_dropped_call_may_or_may_not_have_taken_effect() {
     );
 }
 
+/// Each `Add` overlaps a `Get`, and a call that never returns overlaps them all.
+fn long_history(rounds: u32) -> History<Count> {
+    let history = History::new(Count(0));
+    let never = history.record_async(Call::Get, std::future::pending());
+    _ = std::pin::pin!(never).poll(&mut task::Context::from_waker(task::Waker::noop()));
+    for round in 0..rounds {
+        history.record(Call::Add(1), |_| {
+            history.record(Call::Get, |_| Some(round + round % 2));
+            None
+        });
+    }
+    history
+}
+
+#[test]
+fn a_history_of_twenty_thousand_calls_is_checked() {
+    long_history(10_000).check();
+}
+
+#[test]
+fn the_failure_of_a_long_history_is_short_and_blames_one_reply() {
+    let history = long_history(1_000);
+    history.record(Call::Get, |_| Some(7));
+    let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| history.check()));
+    let text = panic.unwrap_err().downcast::<String>().unwrap();
+    assert!(
+        text.contains("(901 earlier calls are not listed)"),
+        "{text}"
+    );
+    assert!(
+        text.contains("* Get returns Some(7)    <- the model returns Some(1000)"),
+        "{text}"
+    );
+    assert_eq!(text.matches("* Get").count(), 1, "{text}");
+}
+
+#[test]
+#[should_panic = "too many orders to check"]
+fn a_history_with_too_many_calls_at_once_is_refused() {
+    fn nest(history: &History<Count>, depth: u32) -> Option<u32> {
+        if depth == 0 {
+            history.record(Call::Get, |_| Some(1));
+        } else {
+            history.record(Call::Add(2), |_| nest(history, depth - 1));
+        }
+        None
+    }
+    let history = History::new(Count(0));
+    nest(&history, 200);
+    history.check();
+}
+
 #[test]
 fn checking_an_empty_history_shows_nothing() {
     assert_eq!(

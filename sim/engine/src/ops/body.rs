@@ -6,7 +6,7 @@ use super::{OpKind, Site};
 use crate::op::{ObjectId, Op};
 use crate::rng::mix;
 use crate::run::Context;
-use crate::world::World;
+use crate::world::{Detail, World};
 
 /// The most alternatives that one choice may have.
 const MAX_WAYS: usize = 1 << 24;
@@ -109,4 +109,9 @@ pub fn entropy() -> Option<u64> {
     let task = &mut world[me];
     task.draws += 1;
     Some(mix(mix(task.lineage, seed.into()), task.draws.into()))
+}
+
+/// Whether this schedule is being run in order to explain it.
+pub fn is_describing() -> bool {
+    Context::current().is_some_and(|context| context.state().world.detail == Detail::Notes)
 }

@@ -194,12 +194,15 @@ impl SimDisk {
             return Err(ErrorKind::StorageFull.into());
         }
         drop(machine);
-        let mut possible = self.faults.iter().filter(|fault| fault.strikes(action));
-        let names: Vec<&str> = possible.clone().map(|fault| fault.name()).collect();
-        if names.is_empty() || (self.is_spared)(operation) {
+        let strikes = |fault: &&Fault| fault.strikes(action) && self.faults.contains(fault);
+        let mut possible = Fault::ALL.iter().filter(strikes);
+        let mut names = [""; Fault::ALL.len()];
+        let named = names.iter_mut().zip(possible.clone());
+        let count = named.map(|(name, fault)| *name = fault.name()).count();
+        if count == 0 || (self.is_spared)(operation) {
             return Ok(Effort::Whole);
         }
-        match crate::fault_among(&names).and_then(|chosen| possible.nth(chosen)) {
+        match crate::fault_among(&names[..count]).and_then(|chosen| possible.nth(chosen)) {
             None => Ok(Effort::Whole),
             Some(Fault::Crash) => {
                 self.machine().crash();

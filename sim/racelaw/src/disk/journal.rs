@@ -3,6 +3,10 @@
 //! Invariant: a change survives whole or not at all, and only if those that it
 //! builds on do. Unrelated changes survive independently.
 
+use std::fmt;
+
+use racelaw_engine::ops;
+
 pub(super) type ChangeId = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,40 +22,58 @@ pub(super) enum Fate {
 struct Change {
     fate: Fate,
     builds_on: Vec<ChangeId>,
+    /// Empty unless the schedule is being explained.
     summary: String,
 }
 
 #[derive(Default)]
-pub(super) struct Journal(Vec<Change>);
+pub(super) struct Journal {
+    changes: Vec<Change>,
+    /// No change before this one is unsynced.
+    settled: ChangeId,
+}
 
 impl Journal {
-    pub fn record(&mut self, summary: String, mut builds_on: Vec<ChangeId>) -> ChangeId {
-        builds_on.retain(|&earlier| self.0[earlier].fate == Fate::Unsynced);
-        self.0.push(Change {
+    pub fn record(&mut self, summary: fmt::Arguments, mut builds_on: Vec<ChangeId>) -> ChangeId {
+        builds_on.retain(|&earlier| self.changes[earlier].fate == Fate::Unsynced);
+        self.changes.push(Change {
             fate: Fate::Unsynced,
             builds_on,
-            summary,
+            summary: if ops::is_describing() {
+                summary.to_string()
+            } else {
+                String::new()
+            },
         });
-        self.0.len() - 1
+        self.changes.len() - 1
     }
 
     /// Whether a change is in effect, or else the earliest doubt that stands in the way of knowing.
     pub fn in_effect(&mut self, id: ChangeId) -> Result<bool, ChangeId> {
-        if self.0[id].fate != Fate::Doubtful {
-            return Ok(self.0[id].fate != Fate::Lost);
+        if self.changes[id].fate != Fate::Doubtful {
+            return Ok(self.changes[id].fate != Fate::Lost);
         }
-        for earlier in self.0[id].builds_on.clone() {
-            if !self.in_effect(earlier)? {
-                self.0[id].fate = Fate::Lost;
-                return Ok(false);
+        // A name that was changed many times has a long chain of doubts, too long to recurse over.
+        let mut chain = vec![id];
+        while let Some(&last) = chain.last() {
+            let mut earlier = self.changes[last].builds_on.iter();
+            match earlier.find(|&&earlier| self.changes[earlier].fate != Fate::Durable) {
+                None => return Err(last),
+                Some(&earlier) if self.changes[earlier].fate == Fate::Doubtful => {
+                    chain.push(earlier)
+                }
+                Some(_) => break,
             }
         }
-        Err(id)
+        for id in chain {
+            self.changes[id].fate = Fate::Lost;
+        }
+        Ok(false)
     }
 
     /// Settles a doubt, and says how.
     pub fn decide(&mut self, id: ChangeId, survives: bool) -> String {
-        let change = &mut self.0[id];
+        let change = &mut self.changes[id];
         if change.fate == Fate::Doubtful {
             change.fate = if survives { Fate::Durable } else { Fate::Lost };
         }
@@ -62,10 +84,10 @@ impl Journal {
         format!("the crash {verb} the unsynced {}", change.summary)
     }
 
-    pub fn sync(&mut self, id: ChangeId) {
-        let mut due = vec![id];
+    /// Makes these changes durable, and all that they build on.
+    pub fn sync(&mut self, due: &mut Vec<ChangeId>) {
         while let Some(id) = due.pop() {
-            let change = &mut self.0[id];
+            let change = &mut self.changes[id];
             if change.fate == Fate::Unsynced {
                 change.fate = Fate::Durable;
                 due.append(&mut change.builds_on);
@@ -75,7 +97,8 @@ impl Journal {
 
     /// Gives every unsynced change this fate.
     pub fn end_unsynced(&mut self, fate: Fate) {
-        for change in &mut self.0 {
+        let recent = std::mem::replace(&mut self.settled, self.changes.len());
+        for change in &mut self.changes[recent..] {
             if change.fate == Fate::Unsynced {
                 change.fate = fate;
             }

@@ -1,10 +1,11 @@
-//! Folders and files, with no scheduler in sight.
+//! Folders and files. Nothing here takes a step.
 //!
 //! Invariant: an operation looks at all that it needs before it changes
 //! anything, so one that stops at a doubt can simply be run again.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::fmt;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path};
 
@@ -37,8 +38,13 @@ impl From<ErrorKind> for Stop {
 
 pub(super) type Attempt<T> = Result<T, Stop>;
 
-/// What each name has stood for, oldest first.
-type Folder = BTreeMap<OsString, Vec<(ChangeId, Option<NodeId>)>>;
+#[derive(Default)]
+struct Folder {
+    /// What each name has stood for, oldest first.
+    names: BTreeMap<OsString, Vec<(ChangeId, Option<NodeId>)>>,
+    /// The changes to those since the folder was last synced.
+    unsynced: Vec<ChangeId>,
+}
 
 enum Node {
     Folder(Folder),
@@ -78,7 +84,7 @@ fn names(path: &Path) -> Vec<&OsStr> {
 impl Tree {
     pub fn new() -> Self {
         Self {
-            nodes: vec![Node::Folder(Folder::new())],
+            nodes: vec![Node::Folder(Folder::default())],
             journal: Journal::default(),
             moves: Vec::new(),
         }
@@ -114,7 +120,7 @@ impl Tree {
         let Node::Folder(folder) = &self.nodes[folder] else {
             return Err(ErrorKind::NotADirectory.into());
         };
-        for &(change, node) in folder.get(name).into_iter().flatten().rev() {
+        for &(change, node) in folder.names.get(name).into_iter().flatten().rev() {
             let in_effect = self.journal.in_effect(change);
             if in_effect.map_err(|doubt| Stop::Doubt(Doubt::Name(doubt)))? {
                 return Ok(node);
@@ -148,8 +154,10 @@ impl Tree {
     }
 
     fn children(&mut self, folder: NodeId) -> Attempt<Vec<(OsString, NodeId)>> {
-        let (names, mut found): (Vec<_>, _) =
-            (self.folder(folder)?.keys().cloned().collect(), Vec::new());
+        let (names, mut found): (Vec<_>, _) = (
+            self.folder(folder)?.names.keys().cloned().collect(),
+            Vec::new(),
+        );
         for name in names {
             found.extend(self.child(folder, &name)?.map(|node| (name, node)));
         }
@@ -157,12 +165,17 @@ impl Tree {
     }
 
     /// Makes each slot's name stand for its node, as one change.
-    fn change(&mut self, summary: String, slots: &[Slot], mut after: Vec<ChangeId>) -> ChangeId {
+    fn change(
+        &mut self,
+        summary: fmt::Arguments,
+        slots: &[Slot],
+        mut after: Vec<ChangeId>,
+    ) -> ChangeId {
         for slot in slots {
             let history = self
                 .folder(slot.folder)
                 .ok()
-                .and_then(|all| all.get(slot.name));
+                .and_then(|all| all.names.get(slot.name));
             after.extend(
                 history
                     .and_then(|history| history.last())
@@ -172,8 +185,9 @@ impl Tree {
         let change = self.journal.record(summary, after);
         for slot in slots {
             if let Node::Folder(folder) = &mut self.nodes[slot.folder] {
-                let history = folder.entry(slot.name.to_owned()).or_default();
+                let history = folder.names.entry(slot.name.to_owned()).or_default();
                 history.push((change, slot.node));
+                folder.unsynced.push(change);
             }
         }
         change
@@ -186,7 +200,11 @@ impl Tree {
             node: Some(node),
             ..slot
         };
-        self.change(format!("creation of {}", path.display()), &[slot], vec![]);
+        self.change(
+            format_args!("creation of {}", path.display()),
+            &[slot],
+            vec![],
+        );
         node
     }
 
@@ -195,7 +213,7 @@ impl Tree {
         if slot.node.is_some() {
             return Err(ErrorKind::AlreadyExists.into());
         }
-        self.create(path, slot, Node::Folder(Folder::new()));
+        self.create(path, slot, Node::Folder(Folder::default()));
         Ok(())
     }
 
@@ -241,8 +259,11 @@ impl Tree {
         } else {
             vec![]
         };
-        let summary = format!("removal of {}", path.display());
-        self.change(summary, &[Slot { node: None, ..slot }], after);
+        self.change(
+            format_args!("removal of {}", path.display()),
+            &[Slot { node: None, ..slot }],
+            after,
+        );
         Ok(())
     }
 
@@ -250,11 +271,14 @@ impl Tree {
     /// Whether they were there makes no difference once they are gone.
     pub fn remove_doubtful(&mut self, path: &Path) -> Attempt<()> {
         let folder = self.find(path)?;
-        for name in self.folder(folder)?.clone().keys() {
+        for name in self.folder(folder)?.names.clone().keys() {
             if self.child(folder, name).is_err() {
-                let summary = format!("removal of {}", path.join(name).display());
-                let node = None;
-                self.change(summary, &[Slot { folder, name, node }], vec![]);
+                let (path, node) = (path.join(name), None);
+                self.change(
+                    format_args!("removal of {}", path.display()),
+                    &[Slot { folder, name, node }],
+                    vec![],
+                );
             }
         }
         Ok(())
@@ -267,10 +291,11 @@ impl Tree {
         if target.node == source.node {
             return Ok(());
         }
-        if names(to).starts_with(&names(from)) {
+        let (old, new) = (names(from), names(to));
+        if new.starts_with(&old) {
             return Err(ErrorKind::InvalidInput.into());
         }
-        if names(from).starts_with(&names(to)) {
+        if old.starts_with(&new) {
             return Err(ErrorKind::DirectoryNotEmpty.into());
         }
         let is_folder = self.is_folder(node);
@@ -284,8 +309,8 @@ impl Tree {
         };
         let slots =
             [(source, None), (target, Some(node))].map(|(slot, node)| Slot { node, ..slot });
-        let summary = format!("rename of {} to {}", from.display(), to.display());
-        let change = self.change(summary, &slots, after);
+        let (from, to) = (from.display(), to.display());
+        let change = self.change(format_args!("rename of {from} to {to}"), &slots, after);
         if source.folder != target.folder {
             self.moves.push(change);
         }
@@ -319,10 +344,7 @@ impl Tree {
     pub fn sync(&mut self, node: NodeId) {
         match &mut self.nodes[node] {
             Node::File { contents, .. } => contents.sync(),
-            Node::Folder(folder) => {
-                let changes = folder.values().flatten();
-                changes.for_each(|&(change, _)| self.journal.sync(change));
-            }
+            Node::Folder(folder) => self.journal.sync(&mut folder.unsynced),
         }
     }
 

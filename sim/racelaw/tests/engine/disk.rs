@@ -166,6 +166,18 @@ fn a_sync_that_succeeds_after_a_failed_one_may_have_stored_nothing() {
 }
 
 #[test]
+fn a_crash_after_many_unsynced_changes_takes_no_more_than_their_size() {
+    let disk = holding("/log", "");
+    let mut log = disk.open(at("/log"), Open::Append).unwrap();
+    for _ in 0..20_000 {
+        log.write_all(&[1; 100]).unwrap();
+        disk.rename(at("/log"), at("/away")).unwrap();
+        disk.rename(at("/away"), at("/log")).unwrap();
+    }
+    assert_eq!(text(&disk.restart(), "/log"), "");
+}
+
+#[test]
 fn handles_from_before_a_crash_are_dead() {
     let disk = holding("/file", "old");
     let mut file = disk.open(at("/file"), Open::Append).unwrap();

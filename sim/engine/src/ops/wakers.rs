@@ -29,10 +29,13 @@ fn wake(data: *const ()) {
     if let Some(task) = task_behind(data, &state.world) {
         // Some primitives call their wakers in a random order, which must not reach the schedule.
         let lineage = |task: TaskId| state.world[task].lineage;
-        let place = state
-            .wakes
-            .partition_point(|&other| lineage(other) <= lineage(task));
-        state.wakes.insert(place, task);
+        let is_earlier = |&other: &TaskId| lineage(other) <= lineage(task);
+        if state.wakes.back().is_none_or(is_earlier) {
+            state.wakes.push_back(task);
+        } else {
+            let place = state.wakes.partition_point(is_earlier);
+            state.wakes.insert(place, task);
+        }
         context.detour.set(true);
     }
 }

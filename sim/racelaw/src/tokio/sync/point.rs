@@ -28,65 +28,65 @@ impl Point {
         }
     }
 
-    fn step(&self, kind: OpKind, site: Site) {
-        if !ops::is_simulated() {
-            return ops::refuse_stray();
-        }
-        ops::require_fresh(&self.identity, self.noun, site);
-        let counts = matches!(kind, OpKind::Share | OpKind::Unshare);
-        ops::step(&self.identity, self.noun, kind, counts, site);
-        if !counts && let Some(version) = ops::number_of(&self.identity) {
-            ops::saw(version);
-        }
-    }
-
-    fn changed(&self) {
-        ops::change_number(&self.identity, |version| version + 1);
+    /// Takes a step, and says whether to describe it.
+    #[inline(always)]
+    fn step(&self, kind: OpKind, changes: bool, site: Site) -> bool {
+        ops::visit(&self.identity, self.noun, kind, changes, site)
     }
 
     /// Takes a step after which the caller changes the primitive.
+    #[inline(always)]
     pub fn change(&self, kind: OpKind, site: Site) {
-        self.step(kind, site);
-        self.changed();
+        self.step(kind, true, site);
     }
 
     /// Runs an operation that only observes.
+    #[inline]
     #[track_caller]
     pub fn look<R>(&self, name: &str, operation: impl FnOnce() -> R) -> R {
-        self.step(OpKind::Load, Location::caller());
-        ops::describe_result(|| name.into());
+        if self.step(OpKind::Load, false, Location::caller()) {
+            describe(name, "");
+        }
         operation()
     }
 
     /// Runs an operation that may change the primitive.
+    #[inline]
     #[track_caller]
     pub fn call<R>(&self, name: &str, operation: impl FnOnce() -> R) -> R {
-        self.change(OpKind::Use, Location::caller());
-        ops::describe_result(|| name.into());
+        if self.step(OpKind::Use, true, Location::caller()) {
+            describe(name, "");
+        }
         operation()
     }
 
     /// Runs an operation that changes nothing if it fails.
+    #[inline]
     #[track_caller]
     pub fn attempt<T, E>(
         &self,
         name: &str,
         operation: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        self.step(OpKind::Use, Location::caller());
+        let describes = self.step(OpKind::Use, false, Location::caller());
         let result = operation();
         if result.is_ok() {
-            self.changed();
+            ops::change_number(&self.identity, |version| version + 1);
         }
-        ops::describe_result(|| format!("{name}{}", if result.is_ok() { "" } else { " fails" }));
+        if describes {
+            describe(name, if result.is_ok() { "" } else { " fails" });
+        }
         result
     }
 
     /// Runs one poll.
+    #[inline(always)]
     pub fn poll<R>(&self, name: &str, site: Site, poll: impl FnOnce() -> Poll<R>) -> Poll<R> {
-        self.change(OpKind::Use, site);
+        let describes = self.step(OpKind::Use, true, site);
         let result = poll();
-        ops::describe_result(|| format!("{name}{}", if result.is_ready() { "" } else { " waits" }));
+        if describes {
+            describe(name, if result.is_ready() { "" } else { " waits" });
+        }
         result
     }
 
@@ -112,6 +112,11 @@ impl Point {
         })
         .await
     }
+}
+
+#[cold]
+fn describe(name: &str, fate: &str) {
+    ops::describe_result(|| format!("{name}{fate}"));
 }
 
 /// Takes a step when it is dropped. It is declared before the real handle that it guards.
@@ -149,7 +154,7 @@ impl Handle {
     /// The same with a step, for a handle that only raises a count which is not zero.
     #[track_caller]
     pub fn share(&self, on_drop: OpKind) -> Self {
-        self.step(OpKind::Share, Location::caller());
+        self.change(OpKind::Share, Location::caller());
         self.sibling(on_drop)
     }
 }
@@ -174,10 +179,8 @@ impl<P: Deref<Target = Point>> Deref for Handle<P> {
 
 impl<P: Deref<Target = Point>> Drop for Handle<P> {
     fn drop(&mut self) {
-        match self.on_drop {
-            Some(OpKind::Unshare) => self.step(OpKind::Unshare, self.site),
-            Some(kind) => self.change(kind, self.site),
-            None => {}
+        if let Some(kind) = self.on_drop {
+            self.change(kind, self.site);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::task::block_on;
-use super::tokio::sync::{Mutex, Notify, RwLock, Semaphore, broadcast, mpsc, oneshot, watch};
+use super::tokio::sync::{Mutex, Notify, RwLock, Semaphore, mpsc, oneshot, watch};
 use super::tokio::{self, task::JoinSet};
 use crate::programs::SizedProgram;
 
@@ -18,7 +18,6 @@ pub const ALL: &[SizedProgram] = &[
     ("`mpsc`", |size| block_on(fan_in(TURNS * size))),
     ("`oneshot`, `select!`", |size| block_on(first(TURNS * size))),
     ("`watch`", |size| block_on(latest(TURNS * size))),
-    ("`broadcast`", |size| block_on(fan_out(TURNS * size))),
     ("`JoinSet`", |size| block_on(join_set(TURNS * size))),
 ];
 
@@ -125,21 +124,6 @@ async fn latest(turns: usize) {
         }
     })
     .await;
-}
-
-async fn fan_out(turns: usize) {
-    let (sender, receiver) = broadcast::channel(turns);
-    let listeners = [sender.subscribe(), receiver].map(|mut receiver| {
-        tokio::spawn(async move {
-            for turn in 0..turns {
-                assert_eq!(receiver.recv().await.unwrap(), turn);
-            }
-        })
-    });
-    (0..turns).for_each(|turn| _ = sender.send(turn).unwrap());
-    for listener in listeners {
-        listener.await.unwrap();
-    }
 }
 
 async fn join_set(count: usize) {

@@ -8,6 +8,8 @@ pub use racelaw_source as source;
 mod bound;
 #[cfg(feature = "sim")]
 pub mod disk;
+#[cfg(feature = "sim")]
+mod impls;
 #[cfg(feature = "proptest")]
 pub mod inputs;
 #[cfg(feature = "sim")]

@@ -77,6 +77,7 @@ impl<T: Send> Monitor<T> for SimLock<T> {
 }
 
 impl Clock for Sim {
+    #[inline]
     fn now() -> Duration {
         ops::now().unwrap_or_else(Real::now)
     }

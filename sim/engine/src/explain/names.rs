@@ -76,6 +76,7 @@ fn tell_apart(names: &mut [String]) {
 fn noun(noun: Noun) -> &'static str {
     match noun {
         Noun::Lock => "lock",
+        Noun::Queue => "queue for lock",
         Noun::Atomic => "atomic",
         Noun::Condvar => "condvar",
         Noun::Barrier => "barrier",

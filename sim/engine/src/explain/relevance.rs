@@ -24,11 +24,11 @@ pub(super) struct Focus<'a> {
 }
 
 /// Whether a step is about more than the coming and going of tasks.
-fn is_telling(event: &Event) -> bool {
-    !is_silent(event)
+fn is_telling(world: &World, event: &Event) -> bool {
+    !is_silent(world, event)
         && !matches!(
             event.op.kind,
-            OpKind::Start | OpKind::Exit | OpKind::Spawn | OpKind::Join
+            OpKind::Start | OpKind::Complete | OpKind::Exit | OpKind::Spawn | OpKind::Join
         )
 }
 
@@ -36,9 +36,10 @@ fn is_telling(event: &Event) -> bool {
 pub(super) fn select(world: &World, focus: &Focus<'_>) -> (Vec<bool>, Vec<bool>) {
     let events = &world.log.events;
     let (mut shown, mut preempted) = (vec![false; events.len()], vec![false; events.len()]);
-    let telling = || (0..focus.end).filter(|&step| is_telling(&events[step]));
+    let telling = || (0..focus.end).filter(|&step| is_telling(world, &events[step]));
     let of = |task: TaskId| move |step: &usize| events[*step].task == task;
-    let weighty = |step: &usize| is_telling(&events[*step]) && !events[*step].op.kind.is_glue();
+    let weighty =
+        |step: &usize| is_telling(world, &events[*step]) && !events[*step].op.kind.is_glue();
 
     let mut anchors = Vec::new();
     for &(step, task) in focus.preemptions.iter().rev().take(MOST_ANCHORS) {
@@ -46,7 +47,7 @@ pub(super) fn select(world: &World, focus: &Focus<'_>) -> (Vec<bool>, Vec<bool>)
         if let Some(last) = (0..step)
             .rev()
             .filter(of(task))
-            .find(|&step| !is_silent(&events[step]))
+            .find(|&step| !is_silent(world, &events[step]))
         {
             (shown[last], preempted[last]) = (true, true);
         }

@@ -21,7 +21,7 @@ fn topic(world: &World, event: &Event) -> Topic {
         (OpKind::Fault | OpKind::Stall, _) => Topic::Fault,
         (OpKind::Choose, _) => Topic::Choice,
         (OpKind::Sleep | OpKind::Unstall, _) => Topic::Time,
-        (_, Noun::Lock) => Topic::Lock,
+        (_, Noun::Lock | Noun::Queue) => Topic::Lock,
         (_, Noun::Atomic) => Topic::Atomic,
         (_, Noun::Condvar | Noun::Barrier) => Topic::Signal,
         (_, Noun::Channel) => Topic::Message,
@@ -30,8 +30,10 @@ fn topic(world: &World, event: &Event) -> Topic {
 }
 
 /// Whether a step would tell a reader nothing.
-pub(super) fn is_silent(event: &Event) -> bool {
+pub(super) fn is_silent(world: &World, event: &Event) -> bool {
     match event.op.kind {
+        // The lock's own steps tell the story, unless the task was turned away here.
+        _ if world[event.op.object].noun == Noun::Queue => event.lock_change() != 0,
         OpKind::Fault | OpKind::Stall => event.value == 0,
         kind => matches!(
             kind,
@@ -127,13 +129,14 @@ fn steps(
             time,
             held: held[event.task.index()]
                 .iter()
+                .filter(|&&(lock, _)| world[lock].noun != Noun::Queue)
                 .map(|&(lock, _)| names.object(lock).to_owned())
                 .collect(),
             topic,
             mark,
             matters,
         };
-        if kept && !is_silent(event) {
+        if kept && !is_silent(world, event) {
             let topic = topic(world, event);
             let mark = preempted[index]
                 .then_some(Mark::Preempted)

@@ -94,12 +94,13 @@ impl<'a> Holders<'a> {
                 Place::from(events[step].op.site)
             )
         };
+        let is_queue = |lock: ObjectId| self.world[lock].noun == Noun::Queue;
         let wish = match op.kind {
             OpKind::Lock => format!("waits to lock {object}"),
-            OpKind::ReadLock => format!("waits to read-lock {object}"),
-            OpKind::Resume if self.world[op.object].noun == Noun::Lock => {
-                format!("waits behind a writer to read-lock {object} again")
+            OpKind::ReadLock if is_queue(op.object) => {
+                format!("waits behind a writer to read-lock {object}")
             }
+            OpKind::ReadLock => format!("waits to read-lock {object}"),
             OpKind::Join => format!("waits for {object} to end"),
             OpKind::Receive => format!("waits to receive from {object}"),
             OpKind::Sent => format!("waits for room in {object}"),
@@ -112,13 +113,18 @@ impl<'a> Holders<'a> {
             for (holder, step) in self.of_lock(op.object).take(MOST_TASKS_LISTED) {
                 let who = if holder == *task {
                     "it holds that lock itself".into()
+                } else if is_queue(op.object) {
+                    format!("{} has the first place in line", names.task(holder))
                 } else {
                     format!("held by {}", names.task(holder))
                 };
                 lines += &format!("\n  {who}, {}", taken(step));
             }
         } else {
-            for &(lock, step) in &self.held[task.index()] {
+            for &(lock, step) in self.held[task.index()]
+                .iter()
+                .filter(|held| !is_queue(held.0))
+            {
                 lines += &format!("\n  while it holds {}, {}", names.object(lock), taken(step));
             }
         }

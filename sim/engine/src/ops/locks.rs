@@ -1,9 +1,8 @@
 //! Locks, exclusive and shared.
 
 use super::{Identity, Noun, OpKind, Site};
-use crate::op::{HELD, ObjectId, Op, READER, guard};
+use crate::op::{HELD, Op, READER, guard};
 use crate::run::{Context, Ending};
-use crate::world::World;
 
 /// What came of asking for a lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,22 +18,22 @@ pub enum Acquired {
 /// Takes a `Lock`, `ReadLock`, `TryLock` or `TryReadLock` step.
 ///
 /// The data of a lock cannot be reset, so one that `has_data` must be new in this schedule.
-pub fn acquire(identity: &Identity, kind: OpKind, has_data: bool, site: Site) -> Option<Acquired> {
+pub fn acquire(
+    identity: &Identity,
+    noun: Noun,
+    kind: OpKind,
+    has_data: bool,
+    site: Site,
+) -> Option<Acquired> {
     let context = Context::current()?;
     let mut state = context.state();
-    let object = state.world.resolve(identity, Noun::Lock, 0);
+    let object = state.world.resolve(identity, noun, 0);
     if state.world[object].outlived && has_data && !state.world.abandoned {
         drop(state);
         context.end_schedule(Ending::Outlived(object), object, site);
         state = context.state();
     }
-    let mut state = context.step(state, Op::new(kind, object, site));
-    if kind == OpKind::ReadLock && is_shut_out(&state.world, object) {
-        let me = state.world.current;
-        state.world[me].armed = true;
-        state = context.wait(state, Op::new(OpKind::Resume, object, site), None);
-    }
-    let world = &mut state.world;
+    let world = &mut context.step(state, Op::new(kind, object, site)).world;
     let lock = &world[object];
     let (shut, held) = match kind {
         OpKind::ReadLock | OpKind::TryReadLock => (guard::WRITER, lock.state + READER),
@@ -48,29 +47,11 @@ pub fn acquire(identity: &Identity, kind: OpKind, has_data: bool, site: Site) ->
     let (version, poisoned) = (lock.value, lock.poisoned && !world.abandoned);
     world.saw(version);
     world.set_state(object, held);
-    if held != HELD {
-        let me = world.current;
-        world.waiters_mut(object).push(me);
-    }
     Some(if poisoned {
         Acquired::Poisoned
     } else {
         Acquired::Held
     })
-}
-
-/// Whether the running task is reading a lock again behind a writer that waits for its first
-/// read to end. std's lock lets no reader past a waiting writer, so neither would ever go on.
-///
-/// Nothing is ever resumed through a lock, so its list of waiters holds its readers.
-#[inline(never)]
-fn is_shut_out(world: &World, lock: ObjectId) -> bool {
-    if world[lock].state == 0 || world.abandoned || !world.waiters(lock).contains(&world.current) {
-        return false;
-    }
-
-    let waits_to_write = |op: &Op| op.kind == OpKind::Lock && op.object == lock;
-    world.tasks.iter().any(|task| waits_to_write(&task.op))
 }
 
 /// Gives up a task that holds a lock in the simulation and finds it held outside, by another thread.
@@ -100,13 +81,6 @@ pub fn release(identity: &Identity, kind: OpKind, wrote: bool, poison: bool, sit
         lock.state.saturating_sub(READER)
     };
     world.activity.lock_writes += u32::from(wrote);
-    if kind == OpKind::ReadUnlock {
-        let me = world.current;
-        let readers = world.waiters_mut(object);
-        if let Some(index) = readers.iter().rposition(|&reader| reader == me) {
-            readers.swap_remove(index);
-        }
-    }
     world.set_state(object, left);
 }
 

@@ -199,7 +199,9 @@ impl Prover {
         // Sampling rightly sees more than a proof does in longer waits.
         let missed = !self.path.spins.knows_a_wait() && self.recaptured < self.marked.len() as u64;
         let doubt = match (missed, self.drew_entropy) {
-            (true, true) => "the steps depend on the entropy drawn, of which a proof covers one draw",
+            (true, true) => {
+                "the steps depend on the entropy drawn, of which a proof covers one draw"
+            }
             (true, false) => {
                 "sampling met orders that the exhaustive search did not, so tasks share state that the engine cannot see; \
                  if that is who drops a std `Arc` last, use `racelaw::sync::Arc`"

@@ -23,6 +23,8 @@ pub(super) fn fresh_serials() -> u64 {
 pub enum Noun {
     /// A `Mutex` or an `RwLock`.
     Lock,
+    /// The queue in front of an `RwLock`, which a writer holds from when it begins to wait.
+    Queue,
     /// An atomic.
     Atomic,
     /// A `Condvar`.

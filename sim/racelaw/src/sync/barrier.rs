@@ -43,6 +43,7 @@ impl Barrier {
     }
 
     /// Waits until all the parties have arrived.
+    #[inline]
     #[track_caller]
     pub fn wait(&self) -> BarrierWaitResult {
         let site = Location::caller();

@@ -8,7 +8,7 @@ use std::panic::Location;
 use std::sync::{LockResult, PoisonError, TryLockError, TryLockResult};
 use std::thread;
 
-use racelaw_engine::ops::{self, Acquired, Identity, OpKind, Site};
+use racelaw_engine::ops::{self, Acquired, Identity, Noun, OpKind, Site};
 
 /// A lock held in the simulation.
 pub(super) struct Claim<'a> {
@@ -17,6 +17,24 @@ pub(super) struct Claim<'a> {
     pub site: Site,
     pub wrote: bool,
     may_poison: bool,
+}
+
+impl<'a> Claim<'a> {
+    #[inline(always)]
+    fn new(identity: &'a Identity, taken_by: OpKind, site: Site) -> Self {
+        let exclusive = matches!(taken_by, OpKind::Lock | OpKind::TryLock);
+        Self {
+            identity,
+            release: if exclusive {
+                OpKind::Unlock
+            } else {
+                OpKind::ReadUnlock
+            },
+            site,
+            wrote: false,
+            may_poison: exclusive && !thread::panicking(),
+        }
+    }
 }
 
 impl Drop for Claim<'_> {
@@ -65,21 +83,39 @@ pub(super) fn waited<A>(result: TryLockResult<A>) -> LockResult<A> {
     })
 }
 
-/// Takes a lock with a step of `kind`, or outside a simulation with `outside`.
-#[inline]
+/// Takes a place in a lock's queue with a step of `kind`. Outside a simulation there is no queue.
+#[inline(always)]
+#[track_caller]
+pub(super) fn line_up(queue: &Identity, kind: OpKind) -> Result<Option<Claim<'_>>, Busy> {
+    let site = Location::caller();
+    match ops::acquire(queue, Noun::Queue, kind, false, site) {
+        Some(Acquired::Busy) => Err(Busy),
+        acquired => Ok(acquired.map(|_| Claim::new(queue, kind, site))),
+    }
+}
+
+/// A place in a queue was only tried, and a writer has it.
+pub(super) struct Busy;
+
+/// Takes a lock with a step of `kind`, or outside a simulation as that kind of step would.
+#[inline(always)]
 #[track_caller]
 pub(super) fn acquire<'a, G>(
     identity: &'a Identity,
     kind: OpKind,
     has_data: bool,
     try_real: impl FnOnce() -> TryLockResult<G>,
-    outside: impl FnOnce() -> TryLockResult<G>,
+    wait_for_real: impl FnOnce() -> LockResult<G>,
 ) -> TryLockResult<Hold<'a, G>> {
     let site = Location::caller();
-    let acquired = match ops::acquire(identity, kind, has_data, site) {
+    let acquired = match ops::acquire(identity, Noun::Lock, kind, has_data, site) {
         None => {
             ops::refuse_stray();
-            return map_attempt(outside(), |real| Hold {
+            let real = match kind {
+                OpKind::Lock | OpKind::ReadLock => wait_for_real().map_err(Into::into),
+                _ => try_real(),
+            };
+            return map_attempt(real, |real| Hold {
                 claim: None,
                 real: Some(real),
             });
@@ -93,21 +129,8 @@ pub(super) fn acquire<'a, G>(
         Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
         Err(TryLockError::WouldBlock) => ops::held_outside(identity, site),
     });
-    let exclusive = matches!(kind, OpKind::Lock | OpKind::TryLock);
-    let release = if exclusive {
-        OpKind::Unlock
-    } else {
-        OpKind::ReadUnlock
-    };
-    let claim = Claim {
-        identity,
-        release,
-        site,
-        wrote: false,
-        may_poison: exclusive && !thread::panicking(),
-    };
     let hold = Hold {
-        claim: Some(claim),
+        claim: Some(Claim::new(identity, kind, site)),
         real,
     };
     if acquired == Acquired::Poisoned {
@@ -130,150 +153,3 @@ pub(super) fn owned<A>(identity: &Identity, really_poisoned: bool, data: A) -> L
         Ok(data)
     }
 }
-
-/// Defines a lock over std's lock of the same name, with all that does not depend on how it is held.
-macro_rules! lock_type {
-    ($(#[$doc:meta])* $Lock:ident, $peek:ident) => {
-        $(#[$doc])*
-        pub struct $Lock<T: ?Sized> {
-            identity: racelaw_engine::ops::Identity,
-            real: std::sync::$Lock<()>,
-            data: std::cell::UnsafeCell<T>,
-        }
-
-        impl<T> $Lock<T> {
-            /// Makes an unlocked lock.
-            #[track_caller]
-            pub const fn new(value: T) -> Self {
-                Self::named("", value)
-            }
-
-            /// Makes an unlocked lock that traces call `name`.
-            #[track_caller]
-            pub const fn named(name: &'static str, value: T) -> Self {
-                Self {
-                    identity: racelaw_engine::ops::Identity::new(name),
-                    real: std::sync::$Lock::new(()),
-                    data: std::cell::UnsafeCell::new(value),
-                }
-            }
-
-            /// Gives up the lock for its data.
-            pub fn into_inner(self) -> std::sync::LockResult<T> {
-                super::claim::owned(&self.identity, self.real.is_poisoned(), self.data.into_inner())
-            }
-        }
-
-        impl<T: ?Sized> $Lock<T> {
-            /// The data, which needs no locking while the lock is borrowed mutably.
-            pub fn get_mut(&mut self) -> std::sync::LockResult<&mut T> {
-                super::claim::owned(&self.identity, self.real.is_poisoned(), self.data.get_mut())
-            }
-
-            /// Whether a holder panicked.
-            #[track_caller]
-            pub fn is_poisoned(&self) -> bool {
-                racelaw_engine::ops::poison_step(&self.identity, false, std::panic::Location::caller())
-                    .unwrap_or_else(|| self.real.is_poisoned())
-            }
-
-            /// Forgets that a holder panicked.
-            #[track_caller]
-            pub fn clear_poison(&self) {
-                racelaw_engine::ops::poison_step(&self.identity, true, std::panic::Location::caller());
-                self.real.clear_poison();
-            }
-
-            fn has_data(&self) -> bool {
-                size_of_val(&self.data) > 0
-            }
-        }
-
-        impl<T: Default> Default for $Lock<T> {
-            #[track_caller]
-            fn default() -> Self {
-                Self::new(T::default())
-            }
-        }
-
-        impl<T> From<T> for $Lock<T> {
-            #[track_caller]
-            fn from(value: T) -> Self {
-                Self::new(value)
-            }
-        }
-
-        impl<T: ?Sized> std::panic::UnwindSafe for $Lock<T> {}
-        impl<T: ?Sized> std::panic::RefUnwindSafe for $Lock<T> {}
-
-        impl<T: ?Sized + std::fmt::Debug> std::fmt::Debug for $Lock<T> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                let mut lock = f.debug_struct(stringify!($Lock));
-                // Only the real lock is tried, so that printing is never a step.
-                match self.real.$peek() {
-                    Err(std::sync::TryLockError::WouldBlock) => lock.field("data", &format_args!("<locked>")),
-                    // SAFETY: `_held` is the real lock, which every writer of the data holds.
-                    _held => lock.field("data", &unsafe { &*self.data.get() }),
-                };
-                lock.field("poisoned", &self.real.is_poisoned()).finish_non_exhaustive()
-            }
-        }
-    };
-}
-
-/// Defines the guard of a lock made by [`lock_type`].
-macro_rules! guard_type {
-    ($(#[$doc:meta])* $Guard:ident of $Lock:ident $(, $DerefMut:ident)?) => {
-        $(#[$doc])*
-        #[must_use = "the lock is released as soon as its guard is dropped"]
-        #[clippy::has_significant_drop]
-        pub struct $Guard<'a, T: ?Sized + 'a> {
-            pub(super) lock: &'a $Lock<T>,
-            #[allow(dead_code, reason = "a read guard only keeps it")]
-            pub(super) hold: super::claim::Hold<'a, std::sync::$Guard<'a, ()>>,
-            /// A guard is shared between threads only if its data can be.
-            data: std::marker::PhantomData<&'a T>,
-        }
-
-        impl<'a, T: ?Sized> $Guard<'a, T> {
-            pub(super) fn new(lock: &'a $Lock<T>, hold: super::claim::Hold<'a, std::sync::$Guard<'a, ()>>) -> Self {
-                Self { lock, hold, data: std::marker::PhantomData }
-            }
-        }
-
-        impl<T: ?Sized> std::ops::Deref for $Guard<'_, T> {
-            type Target = T;
-
-            #[inline]
-            fn deref(&self) -> &T {
-                // SAFETY: the guard holds the real lock, unless the data has no size.
-                unsafe { &*self.lock.data.get() }
-            }
-        }
-
-        $(impl<T: ?Sized> std::ops::$DerefMut for $Guard<'_, T> {
-            #[inline]
-            fn deref_mut(&mut self) -> &mut T {
-                if let Some(claim) = &mut self.hold.claim {
-                    claim.wrote = true;
-                }
-                // SAFETY: the guard holds the real lock exclusively, unless the data has no size.
-                unsafe { &mut *self.lock.data.get() }
-            }
-        })?
-
-        impl<T: ?Sized + std::fmt::Debug> std::fmt::Debug for $Guard<'_, T> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                (**self).fmt(f)
-            }
-        }
-
-        impl<T: ?Sized + std::fmt::Display> std::fmt::Display for $Guard<'_, T> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                (**self).fmt(f)
-            }
-        }
-    };
-}
-
-pub(super) use {guard_type, lock_type};

@@ -1,4 +1,4 @@
-//! `Condvar`. In a simulation `notify_one` may wake any waiter, and no wake-up is spurious.
+//! `Condvar`. In a simulation `notify_one` may wake any waiter, and a spurious wake-up is a fault.
 
 use std::fmt;
 use std::panic::Location;
@@ -9,6 +9,7 @@ use racelaw_engine::ops::{self, Identity, Noun, OpKind};
 
 use super::MutexGuard;
 use super::claim::{Hold, map_poison};
+use crate::thread::SPURIOUS_WAKE_UP;
 use crate::time::Instant;
 
 /// As [`std::sync::Condvar`].
@@ -98,28 +99,24 @@ impl Condvar {
     }
 
     /// Wakes one waiter, if there is any.
+    #[inline]
     #[track_caller]
     pub fn notify_one(&self) {
-        if !ops::notify(
-            &self.identity,
-            Noun::Condvar,
-            OpKind::NotifyOne,
-            Location::caller(),
-        ) {
-            self.real.notify_one();
-        }
+        self.notify(OpKind::NotifyOne, std::sync::Condvar::notify_one);
     }
 
     /// Wakes every waiter.
+    #[inline]
     #[track_caller]
     pub fn notify_all(&self) {
-        if !ops::notify(
-            &self.identity,
-            Noun::Condvar,
-            OpKind::NotifyAll,
-            Location::caller(),
-        ) {
-            self.real.notify_all();
+        self.notify(OpKind::NotifyAll, std::sync::Condvar::notify_all);
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn notify(&self, kind: OpKind, outside: fn(&std::sync::Condvar)) {
+        if !ops::notify(&self.identity, Noun::Condvar, kind, Location::caller()) {
+            outside(&self.real);
         }
     }
 
@@ -143,24 +140,22 @@ impl Condvar {
                 None => map_poison(self.real.wait(real), |real| (real, false)),
             };
             return map_poison(woken, |(real, timed_out)| {
+                let (claim, real) = (None, Some(real));
                 (
-                    MutexGuard::new(
-                        lock,
-                        Hold {
-                            claim: None,
-                            real: Some(real),
-                        },
-                    ),
+                    MutexGuard::new(lock, Hold { claim, real }, ()),
                     WaitTimeoutResult(timed_out),
                 )
             });
         };
         claim.site = site;
-        ops::enlist(&self.identity, Noun::Condvar, usize::MAX, site);
+        let waits = !ops::fault(SPURIOUS_WAKE_UP);
+        if waits {
+            ops::enlist(&self.identity, Noun::Condvar, usize::MAX, site);
+        }
         drop(guard);
         // A notification made at the very instant of the deadline may still come first.
-        let timed_out = ops::wait(&self.identity, Noun::Condvar, OpKind::Resume, limit, site)
-            .is_none()
+        let timed_out = waits
+            && ops::wait(&self.identity, Noun::Condvar, OpKind::Resume, limit, site).is_none()
             && ops::delist(&self.identity, Noun::Condvar, site);
         map_poison(lock.lock(), |guard| (guard, WaitTimeoutResult(timed_out)))
     }

@@ -11,6 +11,7 @@ mod condvar;
 mod counts;
 mod latch;
 mod lazy_lock;
+mod lock_types;
 pub mod mpsc;
 mod mutex;
 mod once;

@@ -2,11 +2,12 @@
 
 #![allow(unsafe_code)]
 
-use std::sync::{LockResult, TryLockResult};
+use std::sync::{LockResult, Mutex as Real, TryLockResult};
 
 use racelaw_engine::ops::OpKind;
 
-use super::claim::{acquire, guard_type, lock_type, map_attempt, map_poison, waited};
+use super::claim::{map_attempt, map_poison, waited};
+use super::lock_types::{guard_type, lock_type};
 
 lock_type! {
     /// As [`std::sync::Mutex`].
@@ -15,7 +16,7 @@ lock_type! {
 
 guard_type! {
     /// As [`std::sync::MutexGuard`].
-    MutexGuard of Mutex, DerefMut
+    MutexGuard of Mutex, keeping (), DerefMut
 }
 
 // SAFETY: the data is reached only under the real lock, as in std's `Mutex`.
@@ -26,27 +27,15 @@ impl<T: ?Sized> Mutex<T> {
     #[inline]
     #[track_caller]
     pub fn lock(&self) -> LockResult<MutexGuard<'_, T>> {
-        let hold = acquire(
-            &self.identity,
-            OpKind::Lock,
-            self.has_data(),
-            || self.real.try_lock(),
-            || Ok(self.real.lock()?),
-        );
-        map_poison(waited(hold), |hold| MutexGuard::new(self, hold))
+        let hold = self.hold(OpKind::Lock, Real::try_lock, Real::lock);
+        map_poison(waited(hold), |hold| MutexGuard::new(self, hold, ()))
     }
 
     /// Takes the lock if it is free.
+    #[inline]
     #[track_caller]
     pub fn try_lock(&self) -> TryLockResult<MutexGuard<'_, T>> {
-        let attempt = || self.real.try_lock();
-        let hold = acquire(
-            &self.identity,
-            OpKind::TryLock,
-            self.has_data(),
-            attempt,
-            attempt,
-        );
-        map_attempt(hold, |hold| MutexGuard::new(self, hold))
+        let hold = self.hold(OpKind::TryLock, Real::try_lock, Real::lock);
+        map_attempt(hold, |hold| MutexGuard::new(self, hold, ()))
     }
 }

@@ -1,83 +1,73 @@
-//! `RwLock`. In a simulation a waiting writer keeps out only the readers that it is waiting for.
+//! `RwLock`.
+//!
+//! Invariant: as with std's, no reader gets past a writer that waits. A writer holds the lock's
+//! queue from when it asks until it is done, and a reader shares the queue only on its way in.
+//! So the order at the queue decides that at the lock, and a proof has no more orders for it.
 
 #![allow(unsafe_code)]
 
-use std::sync::{LockResult, TryLockResult};
+use std::sync::{LockResult, RwLock as Real, TryLockError, TryLockResult};
 
 use racelaw_engine::ops::OpKind;
 
-use super::claim::{acquire, guard_type, lock_type, map_attempt, map_poison, waited};
+use super::claim::{Busy, Claim, line_up, map_attempt, map_poison, waited};
+use super::lock_types::{guard_type, lock_type};
 
 lock_type! {
     /// As [`std::sync::RwLock`].
-    RwLock, try_read
+    RwLock, try_read, queue
 }
 
 guard_type! {
     /// As [`std::sync::RwLockReadGuard`].
-    RwLockReadGuard of RwLock
+    RwLockReadGuard of RwLock, keeping ()
 }
 
 guard_type! {
     /// As [`std::sync::RwLockWriteGuard`].
-    RwLockWriteGuard of RwLock, DerefMut
+    RwLockWriteGuard of RwLock, keeping Option<Claim<'a>>, DerefMut
 }
 
 // SAFETY: the data is reached only under the real lock, as in std's `RwLock`.
 unsafe impl<T: ?Sized + Send + Sync> Sync for RwLock<T> {}
 
 impl<T: ?Sized> RwLock<T> {
-    /// Waits until no writer holds the lock.
+    /// Waits until no writer holds the lock or waits for it.
+    #[inline]
     #[track_caller]
     pub fn read(&self) -> LockResult<RwLockReadGuard<'_, T>> {
-        let hold = acquire(
-            &self.identity,
-            OpKind::ReadLock,
-            self.has_data(),
-            || self.real.try_read(),
-            || Ok(self.real.read()?),
-        );
-        map_poison(waited(hold), |hold| RwLockReadGuard::new(self, hold))
+        waited(self.share(OpKind::ReadLock))
     }
 
-    /// Takes the lock for reading if no writer holds it.
+    /// Takes the lock for reading if no writer holds it or waits for it.
     #[track_caller]
     pub fn try_read(&self) -> TryLockResult<RwLockReadGuard<'_, T>> {
-        let attempt = || self.real.try_read();
-        let hold = acquire(
-            &self.identity,
-            OpKind::TryReadLock,
-            self.has_data(),
-            attempt,
-            attempt,
-        );
-        map_attempt(hold, |hold| RwLockReadGuard::new(self, hold))
+        self.share(OpKind::TryReadLock)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn share(&self, kind: OpKind) -> TryLockResult<RwLockReadGuard<'_, T>> {
+        let _place = line_up(&self.queue, kind).map_err(|Busy| TryLockError::WouldBlock)?;
+        let hold = self.hold(kind, Real::try_read, Real::read);
+        map_attempt(hold, |hold| RwLockReadGuard::new(self, hold, ()))
     }
 
     /// Waits until nobody holds the lock.
+    #[inline]
     #[track_caller]
     pub fn write(&self) -> LockResult<RwLockWriteGuard<'_, T>> {
-        let hold = acquire(
-            &self.identity,
-            OpKind::Lock,
-            self.has_data(),
-            || self.real.try_write(),
-            || Ok(self.real.write()?),
-        );
-        map_poison(waited(hold), |hold| RwLockWriteGuard::new(self, hold))
+        let place = line_up(&self.queue, OpKind::Lock).unwrap_or_default();
+        let hold = self.hold(OpKind::Lock, Real::try_write, Real::write);
+        map_poison(waited(hold), |hold| {
+            RwLockWriteGuard::new(self, hold, place)
+        })
     }
 
     /// Takes the lock for writing if it is free.
     #[track_caller]
     pub fn try_write(&self) -> TryLockResult<RwLockWriteGuard<'_, T>> {
-        let attempt = || self.real.try_write();
-        let hold = acquire(
-            &self.identity,
-            OpKind::TryLock,
-            self.has_data(),
-            attempt,
-            attempt,
-        );
-        map_attempt(hold, |hold| RwLockWriteGuard::new(self, hold))
+        let hold = self.hold(OpKind::TryLock, Real::try_write, Real::write);
+        map_attempt(hold, |hold| RwLockWriteGuard::new(self, hold, None))
     }
 }

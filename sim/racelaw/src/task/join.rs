@@ -31,6 +31,7 @@ pub struct JoinHandle<T> {
     task: AbortHandle,
     slot: Arc<Bound<Slot<T>>>,
     site: Site,
+    is_joined: bool,
 }
 
 /// Aborts a task without owning its result.
@@ -122,6 +123,7 @@ pub fn spawn_named<F: Future + 'static>(
         task: AbortHandle { task, status },
         slot,
         site,
+        is_joined: false,
     }
 }
 
@@ -183,8 +185,9 @@ impl<T> JoinHandle<T> {
 impl<T> Future for JoinHandle<T> {
     type Output = Result<T, JoinError>;
 
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         if self.task.check(self.site) {
+            self.is_joined = true;
             return Poll::Ready(
                 self.slot
                     .get()
@@ -196,6 +199,22 @@ impl<T> Future for JoinHandle<T> {
         let waker = context.waker().clone();
         let _replaced = self.slot.get().waker.replace(waker);
         Poll::Pending
+    }
+}
+
+impl<T> Drop for JoinHandle<T> {
+    /// The later of this and the task's completion runs the result's destructor, so the two race.
+    fn drop(&mut self) {
+        if std::mem::needs_drop::<T>() && !self.is_joined {
+            let AbortHandle { task, status } = &self.task;
+            ops::step(
+                &status.identity,
+                ops::task_noun(*task),
+                OpKind::Release,
+                true,
+                self.site,
+            );
+        }
     }
 }
 

@@ -6,6 +6,9 @@ use std::time::Duration;
 
 use racelaw_engine::ops::{self, TaskRef};
 
+/// The fault of a wait that ends although nothing woke it.
+pub(crate) const SPURIOUS_WAKE_UP: &str = "a spurious wake-up";
+
 /// As [`std::thread::Thread`].
 #[derive(Clone, Debug)]
 pub struct Thread(pub(super) Which);
@@ -44,6 +47,7 @@ impl Thread {
     }
 
     /// Ends the thread's current or next [`park`].
+    #[inline]
     #[track_caller]
     pub fn unpark(&self) {
         match &self.0 {
@@ -61,10 +65,11 @@ pub fn current() -> Thread {
     })
 }
 
-/// Waits until the thread has been unparked.
+/// Waits until the thread has been unparked. Returning sooner is a fault.
+#[inline]
 #[track_caller]
 pub fn park() {
-    if !ops::park(None, Location::caller()) {
+    if !ops::fault(SPURIOUS_WAKE_UP) && !ops::park(None, Location::caller()) {
         std::thread::park();
     }
 }
@@ -74,8 +79,8 @@ pub fn park() {
 pub fn park_timeout(limit: Duration) {
     if limit.is_zero() && ops::is_simulated() {
         current().unpark();
-    }
-    if !ops::park(Some(limit), Location::caller()) {
+        ops::park(None, Location::caller());
+    } else if !ops::fault(SPURIOUS_WAKE_UP) && !ops::park(Some(limit), Location::caller()) {
         std::thread::park_timeout(limit);
     }
 }

@@ -84,43 +84,51 @@ impl<T: 'static> LocalKey<T> {
         Some(slot.downcast().map_err(|_| AccessError))
     }
 
-    /// Makes `value` the task's first value, without running the initialiser. Gives it back if there is one already.
-    fn start_with(&'static self, value: T) -> Option<T> {
+    /// Makes `value` the task's first value, without running the initialiser, or else gives it to `replace`.
+    fn start_with(&'static self, value: T, replace: impl FnOnce(&T, T)) {
         let mut value = Some(value);
         self.simulated(&mut || value.take().expect("a value is made once"));
-        value
+        if let Some(value) = value {
+            self.with(|old| replace(old, value));
+        }
     }
 }
 
-impl<T: 'static> LocalKey<Cell<T>> {
-    /// Sets the value, without running the initialiser.
-    pub fn set(&'static self, value: T) {
-        if !ops::is_simulated() {
-            self.real.set(value);
-        } else if let Some(value) = self.start_with(Cell::new(value)) {
-            self.replace(value.into_inner());
+/// Defines what the keys of both kinds of cell have.
+macro_rules! cells {
+    ($($Cell:ident),*) => {$(
+        impl<T: 'static> LocalKey<$Cell<T>> {
+            /// Sets the value, without running the initialiser.
+            pub fn set(&'static self, value: T) {
+                if ops::is_simulated() {
+                    self.start_with($Cell::new(value), |old, new| old.swap(&new));
+                } else {
+                    self.real.set(value);
+                }
+            }
+
+            /// Takes the value and leaves the default.
+            pub fn take(&'static self) -> T
+            where
+                T: Default,
+            {
+                self.with($Cell::take)
+            }
+
+            /// Sets the value and gives the old one.
+            pub fn replace(&'static self, value: T) -> T {
+                self.with(|cell| cell.replace(value))
+            }
         }
-    }
+    )*};
+}
 
+cells!(Cell, RefCell);
+
+impl<T: Copy + 'static> LocalKey<Cell<T>> {
     /// A copy of the value.
-    pub fn get(&'static self) -> T
-    where
-        T: Copy,
-    {
+    pub fn get(&'static self) -> T {
         self.with(Cell::get)
-    }
-
-    /// Takes the value and leaves the default.
-    pub fn take(&'static self) -> T
-    where
-        T: Default,
-    {
-        self.with(Cell::take)
-    }
-
-    /// Sets the value and gives the old one.
-    pub fn replace(&'static self, value: T) -> T {
-        self.with(|cell| cell.replace(value))
     }
 }
 
@@ -133,28 +141,6 @@ impl<T: 'static> LocalKey<RefCell<T>> {
     /// Borrows the value mutably.
     pub fn with_borrow_mut<F: FnOnce(&mut T) -> R, R>(&'static self, action: F) -> R {
         self.with(|cell| action(&mut cell.borrow_mut()))
-    }
-
-    /// Sets the value, without running the initialiser.
-    pub fn set(&'static self, value: T) {
-        if !ops::is_simulated() {
-            self.real.set(value);
-        } else if let Some(value) = self.start_with(RefCell::new(value)) {
-            self.replace(value.into_inner());
-        }
-    }
-
-    /// Takes the value and leaves the default.
-    pub fn take(&'static self) -> T
-    where
-        T: Default,
-    {
-        self.with(RefCell::take)
-    }
-
-    /// Sets the value and gives the old one.
-    pub fn replace(&'static self, value: T) -> T {
-        self.with(|cell| cell.replace(value))
     }
 }
 

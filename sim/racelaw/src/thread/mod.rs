@@ -2,7 +2,9 @@
 //! one fails the schedule even if its handle is joined: catch those that you expect.
 
 mod current;
+mod handles;
 mod local;
+mod result;
 mod scope;
 mod spawn;
 
@@ -10,13 +12,16 @@ use std::panic::Location;
 pub use std::thread::{Result, panicking};
 use std::time::Duration;
 
+pub(crate) use current::SPURIOUS_WAKE_UP;
 pub use current::{Thread, ThreadId, current, park, park_timeout};
+pub use handles::{JoinHandle, ScopedJoinHandle};
 pub use local::{AccessError, LocalKey};
 use racelaw_engine::ops;
-pub use scope::{Scope, ScopedJoinHandle, scope};
-pub use spawn::{Builder, JoinHandle, spawn};
+pub use scope::{Scope, scope};
+pub use spawn::{Builder, spawn};
 
 /// Blocks the thread while `span` passes. In a simulation that takes no real time.
+#[inline]
 #[track_caller]
 pub fn sleep(span: Duration) {
     if !ops::sleep(span, Location::caller()) {
@@ -25,6 +30,7 @@ pub fn sleep(span: Duration) {
 }
 
 /// Lets other threads run.
+#[inline]
 #[track_caller]
 pub fn yield_now() {
     if !ops::yield_now(Location::caller()) {

@@ -4,7 +4,7 @@
 
 #![allow(unsafe_code)]
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::marker::PhantomData;
 use std::panic::Location;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
@@ -14,11 +14,10 @@ use std::{fmt, io};
 use racelaw_engine::ops::{self, Site, TaskRef};
 
 use super::Builder;
-use super::current::{Thread, Which};
-use super::spawn::{Running, abandoned};
+use super::handles::{Running, ScopedJoinHandle};
 
-/// Each task of a scope, under the task that spawned it.
-type Children = HashMap<Option<TaskRef>, Vec<TaskRef>>;
+/// Each task of a scope, under the lineage of the task that spawned it.
+type Children = BTreeMap<Option<u64>, Vec<TaskRef>>;
 
 /// As [`std::thread::Scope`].
 pub struct Scope<'scope, 'env: 'scope> {
@@ -26,12 +25,6 @@ pub struct Scope<'scope, 'env: 'scope> {
     real: AtomicPtr<()>,
     children: Mutex<Children>,
     lifetimes: PhantomData<(&'scope mut &'scope (), &'env mut &'env ())>,
-}
-
-/// As [`std::thread::ScopedJoinHandle`].
-pub struct ScopedJoinHandle<'scope, T> {
-    thread: Thread,
-    running: Running<std::thread::ScopedJoinHandle<'scope, T>, T>,
 }
 
 /// Joins a scope's tasks parents first, an order that does not depend on the schedule.
@@ -50,11 +43,13 @@ impl Joiner<'_> {
         let mut parent = ops::current_task();
         loop {
             let mut children = locked(self.children);
-            self.line
-                .extend(children.remove(&parent).unwrap_or_default());
+            if !children.is_empty() {
+                let born = children.remove(&parent.and_then(ops::task_lineage));
+                self.line.extend(born.unwrap_or_default());
+            }
+            // The threads of an inner scope may have spawned into this one.
             if self.line.is_empty() {
-                self.line
-                    .extend(children.drain().flat_map(|(_, strays)| strays));
+                self.line.extend(children.pop_first().unwrap_or_default().1);
             }
             drop(children);
             // A task leaves the line only once joined, in case this is unwound meanwhile.
@@ -138,62 +133,29 @@ impl Builder {
                 .as_ref()
         };
         if let Some(real) = real {
-            let real = self.real().spawn_scoped(real, work)?;
-            return Ok(ScopedJoinHandle {
-                thread: Thread(Which::Real(real.thread().clone())),
-                running: Running::Real(real),
-            });
+            return self
+                .real()
+                .spawn_scoped(real, work)
+                .map(ScopedJoinHandle::real);
         }
         // SAFETY: spawning never unwinds, so the task is listed below. The scope's `Joiner`
         // then waits, on every way out, until it has ended or can never run again.
         let detach = |body| unsafe {
             std::mem::transmute::<Box<dyn FnOnce() + 'scope>, Box<dyn FnOnce()>>(body)
         };
-        let (thread, task) = self.simulate(work, true, detach);
+        let (thread, task, result) = self.simulate(work, detach);
+        let parent = ops::current_task().and_then(ops::task_lineage);
         locked(&scope.children)
-            .entry(ops::current_task())
+            .entry(parent)
             .or_default()
-            .push(task.task);
-        Ok(ScopedJoinHandle {
-            thread,
-            running: Running::Simulated(task),
-        })
-    }
-}
-
-impl<T> ScopedJoinHandle<'_, T> {
-    /// The thread.
-    pub fn thread(&self) -> &Thread {
-        &self.thread
-    }
-
-    /// Waits for the thread's result.
-    #[track_caller]
-    pub fn join(self) -> std::thread::Result<T> {
-        match self.running {
-            Running::Real(real) => real.join(),
-            Running::Simulated(task) => task.join().ok_or_else(abandoned),
-        }
-    }
-
-    /// Whether the thread has ended.
-    #[track_caller]
-    pub fn is_finished(&self) -> bool {
-        match &self.running {
-            Running::Real(real) => real.is_finished(),
-            Running::Simulated(task) => task.is_finished(),
-        }
+            .push(task);
+        let running = Running::Simulated(task, result);
+        Ok(ScopedJoinHandle { thread, running })
     }
 }
 
 impl fmt::Debug for Scope<'_, '_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scope").finish_non_exhaustive()
-    }
-}
-
-impl<T> fmt::Debug for ScopedJoinHandle<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ScopedJoinHandle").finish_non_exhaustive()
     }
 }

@@ -1,15 +1,14 @@
-//! Starting and joining threads.
+//! Starting threads.
 
-use std::any::Any;
 use std::borrow::Cow;
+use std::io;
 use std::panic::Location;
-use std::sync::Arc;
-use std::{fmt, io};
 
 use racelaw_engine::ops::{self, TaskRef};
 
 use super::current::{Thread, Which};
-use crate::bound::Bound;
+use super::handles::{JoinHandle, Running};
+use super::result::{self, Taker};
 
 /// As [`std::thread::Builder`].
 #[derive(Debug, Default)]
@@ -17,43 +16,6 @@ use crate::bound::Bound;
 pub struct Builder {
     name: Cow<'static, str>,
     stack_size: Option<usize>,
-}
-
-/// As [`std::thread::JoinHandle`].
-pub struct JoinHandle<T> {
-    thread: Thread,
-    running: Running<std::thread::JoinHandle<T>, T>,
-    stand_in: fn() -> Option<T>,
-}
-
-pub(super) enum Running<Real, T> {
-    Real(Real),
-    Simulated(Task<T>),
-}
-
-/// A simulated thread, and where it leaves its result.
-pub(super) struct Task<T> {
-    pub task: TaskRef,
-    /// Absent for a result of `()`, which saves an allocation.
-    result: Option<Arc<Bound<Option<T>>>>,
-}
-
-impl<T> Task<T> {
-    /// Gives `None` if the schedule was abandoned before the task could finish.
-    #[track_caller]
-    pub fn join(self) -> Option<T> {
-        ops::join(self.task, Location::caller());
-        self.result?.try_get()?.take()
-    }
-
-    #[track_caller]
-    pub fn is_finished(&self) -> bool {
-        ops::is_finished(self.task, Location::caller()).unwrap_or(true)
-    }
-}
-
-pub(super) fn abandoned() -> Box<dyn Any + Send> {
-    Box::new("the thread's schedule ended before it did")
 }
 
 impl Builder {
@@ -86,20 +48,12 @@ impl Builder {
         F: FnOnce() -> T + Send + 'static,
         T: Send + 'static,
     {
-        if ops::is_simulated() {
-            let (thread, task) = self.simulate(work, unit::<T>().is_none(), |body| body);
-            return Ok(JoinHandle {
-                thread,
-                running: Running::Simulated(task),
-                stand_in: unit,
-            });
+        if !ops::is_simulated() {
+            return self.real().spawn(work).map(JoinHandle::real);
         }
-        let real = self.real().spawn(work)?;
-        Ok(JoinHandle {
-            thread: Thread(Which::Real(real.thread().clone())),
-            running: Running::Real(real),
-            stand_in: unit,
-        })
+        let (thread, task, result) = self.simulate(work, |body| body);
+        let running = Running::Simulated(task, result);
+        Ok(JoinHandle { thread, running })
     }
 
     pub(super) fn real(self) -> std::thread::Builder {
@@ -119,27 +73,13 @@ impl Builder {
     pub(super) fn simulate<'a, T: 'a>(
         self,
         work: impl FnOnce() -> T + 'a,
-        keeps_result: bool,
         detach: impl FnOnce(Box<dyn FnOnce() + 'a>) -> Box<dyn FnOnce()>,
-    ) -> (Thread, Task<T>) {
-        let result = keeps_result.then(|| Arc::new(Bound::new(None)));
-        let slot = result.clone();
-        let body = Box::new(move || {
-            let value = work();
-            if let Some(slot) = slot {
-                *slot.get() = Some(value);
-            }
-        });
-        let task = ops::spawn(
-            self.name.clone(),
-            self.stack_size.unwrap_or(0),
-            detach(body),
-            Location::caller(),
-        );
-        (
-            Thread(Which::Simulated(task, self.name)),
-            Task { task, result },
-        )
+    ) -> (Thread, TaskRef, Taker<T>) {
+        let (giver, taker) = result::ends();
+        let body = detach(Box::new(move || giver.give(work())));
+        let stack_size = self.stack_size.unwrap_or(0);
+        let task = ops::spawn(self.name.clone(), stack_size, body, Location::caller());
+        (Thread(Which::Simulated(task, self.name)), task, taker)
     }
 }
 
@@ -151,42 +91,4 @@ where
     T: Send + 'static,
 {
     Builder::new().spawn(work).expect("failed to spawn thread")
-}
-
-impl<T> JoinHandle<T> {
-    /// The thread.
-    pub fn thread(&self) -> &Thread {
-        &self.thread
-    }
-
-    /// Waits for the thread's result.
-    #[track_caller]
-    pub fn join(self) -> std::thread::Result<T> {
-        match self.running {
-            Running::Real(real) => real.join(),
-            Running::Simulated(task) => task.join().or_else(self.stand_in).ok_or_else(abandoned),
-        }
-    }
-
-    /// Whether the thread has ended.
-    #[track_caller]
-    pub fn is_finished(&self) -> bool {
-        match &self.running {
-            Running::Real(real) => real.is_finished(),
-            Running::Simulated(task) => task.is_finished(),
-        }
-    }
-}
-
-/// `()` if that is what `T` is. Even an abandoned thread gives it, so a pool's destructor can join its workers.
-fn unit<T: 'static>() -> Option<T> {
-    (&mut Some(()) as &mut dyn Any)
-        .downcast_mut::<Option<T>>()?
-        .take()
-}
-
-impl<T> fmt::Debug for JoinHandle<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("JoinHandle").finish_non_exhaustive()
-    }
 }

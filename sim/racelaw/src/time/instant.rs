@@ -15,6 +15,7 @@ const START: Duration = Duration::from_secs(1 << 32);
 
 impl Instant {
     /// The present moment.
+    #[inline]
     pub fn now() -> Self {
         static ORIGIN: LazyLock<std::time::Instant> = LazyLock::new(std::time::Instant::now);
         Self(START + ops::now().unwrap_or_else(|| ORIGIN.elapsed()))

@@ -7,6 +7,7 @@ mod counts;
 mod disk;
 mod disk_conformance;
 mod explanations;
+mod fidelity;
 mod generated;
 #[cfg(feature = "proptest")]
 mod inputs;

@@ -327,23 +327,6 @@ fn ten_thousand_tasks_can_be_alive_at_once() {
 }
 
 #[test]
-fn a_second_read_lock_deadlocks_behind_a_waiting_writer() {
-    let body = |writes: bool| {
-        move || {
-            let lock = racelaw::sync::RwLock::new(0);
-            in_parallel(2, |index| match index {
-                1 if writes => *lock.write().unwrap() += 1,
-                _ => drop((lock.read().unwrap(), lock.read().unwrap())),
-            });
-        }
-    };
-    let failure = failure_of(Explorer::new().run(body(true)));
-    assert!(failure.message().contains("behind a writer"), "{failure}");
-    assert_ne!(exhaustive().run(body(true)).verdict(), Verdict::Proved);
-    assert_verdict(&Explorer::new().run(body(false)), Verdict::Proved);
-}
-
-#[test]
 fn a_loop_that_catches_every_panic_does_not_hide_its_deadlock() {
     let failure = failure_of(Explorer::new().run(|| {
         let (_sender, jobs) = mpsc::channel::<()>();

@@ -1,7 +1,9 @@
-//! std's `RwLock` lets no reader past a writer that waits, which no order of steps shows.
+//! std's `RwLock` lets no reader past a writer that waits.
+
+use std::sync::Arc;
 
 use racelaw::sync::{Mutex, RwLock};
-use racelaw::{Verdict, thread};
+use racelaw::{Explorer, FailureKind, Verdict, thread};
 
 use crate::bodies::*;
 
@@ -25,7 +27,7 @@ fn joins_a_reader_while_reading(lock: &RwLock<u8>) {
 fn a_reader_that_joins_another_is_proved_only_if_no_writer_can_come_between() {
     assert_eq!(
         beside_a_writer(joins_a_reader_while_reading),
-        Verdict::Sampled
+        Verdict::Failed
     );
 
     let outcome = exhaustive().run(|| {
@@ -46,11 +48,54 @@ fn readers_that_also_take_a_mutex_are_proved_only_if_they_take_both_in_one_order
             _ => drop((mutex.lock(), lock.read())),
         });
     });
-    assert_eq!(opposite, Verdict::Sampled);
+    assert_eq!(opposite, Verdict::Failed);
 
     let alike = beside_a_writer(|lock| {
         let mutex = Mutex::new(());
         in_parallel(2, |_| drop((lock.read(), mutex.lock())));
     });
     assert_eq!(alike, Verdict::Proved);
+}
+
+#[test]
+fn a_second_read_lock_deadlocks_behind_a_waiting_writer() {
+    let body = |writes: bool| {
+        move || {
+            let lock = RwLock::new(0);
+            in_parallel(2, |index| match index {
+                1 if writes => *lock.write().unwrap() += 1,
+                _ => drop((lock.read().unwrap(), lock.read().unwrap())),
+            });
+        }
+    };
+    let failure = failure_of(exhaustive().run(body(true)));
+    assert!(failure.message().contains("behind a writer"), "{failure}");
+    assert_verdict(&Explorer::new().run(body(false)), Verdict::Proved);
+}
+
+#[test]
+fn a_deadlock_says_which_reader_waits_behind_a_writer() {
+    let failure = failure_of(exhaustive().run(|| {
+        let config = RwLock::new(0);
+        let log = Mutex::new(());
+        in_parallel(3, |index| match index {
+            0 => drop((config.read().unwrap(), log.lock().unwrap())),
+            1 => drop((log.lock().unwrap(), config.read().unwrap())),
+            _ => *config.write().unwrap() += 1,
+        });
+    }));
+    assert_eq!(failure.kind(), FailureKind::Deadlock);
+    let wait = r#"waits behind a writer to read-lock "config""#;
+    assert!(failure.message().contains(wait), "{failure}");
+}
+
+#[test]
+fn try_read_may_fail_while_only_readers_hold_the_lock() {
+    let taken = results(Explorer::new(), || {
+        let lock = Arc::new(RwLock::new(0));
+        let (_first, other) = (lock.read().unwrap(), lock.clone());
+        thread::spawn(move || *other.write().unwrap() += 1);
+        lock.try_read().is_ok()
+    });
+    assert_eq!(taken, [false, true]);
 }

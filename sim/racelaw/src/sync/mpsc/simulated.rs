@@ -70,10 +70,12 @@ pub(super) fn channel<T>(bound: Option<usize>) -> (Tx<T>, Rx<T>) {
 }
 
 impl<T> Channel<T> {
+    #[inline(always)]
     fn queue(&self) -> RefMut<'_, Queue<T>> {
         self.queue.get()
     }
 
+    #[inline(always)]
     fn step(&self, kind: OpKind, changes: bool, site: Site) -> StepId {
         let step = ops::step(&self.identity, Noun::Channel, kind, changes, site);
         step.unwrap_or_else(|| {
@@ -84,23 +86,28 @@ impl<T> Channel<T> {
         })
     }
 
+    /// Takes a step for a destructor, which may also run outside the simulation.
+    fn leave(&self, kind: OpKind) -> Option<(StepId, RefMut<'_, Queue<T>>)> {
+        let step = ops::step(&self.identity, Noun::Channel, kind, true, self.origin);
+        Some((step.unwrap_or_default(), self.queue.try_get()?))
+    }
+
+    #[inline(always)]
     fn wait(&self, kind: OpKind, limit: Option<Duration>, site: Site) -> Option<StepId> {
         ops::wait(&self.identity, Noun::Channel, kind, limit, site)
     }
 
     /// Takes the first message in `step`, which makes room for a sender that waits.
+    #[inline(always)]
     fn take(&self, queue: &mut Queue<T>, step: StepId) -> Option<T> {
         let (message, _) = queue.messages.pop_front()?;
         if let Some(bound) = self.bound {
             queue.taken += 1;
             queue.takes.push(step);
-            if queue.messages.len() >= bound {
-                queue
-                    .waiting_senders
-                    .pop_front()
-                    .flatten()
-                    .into_iter()
-                    .for_each(ops::resume);
+            if queue.messages.len() >= bound
+                && let Some(Some(sender)) = queue.waiting_senders.pop_front()
+            {
+                ops::resume(sender);
             }
         }
         Some(message)
@@ -108,12 +115,17 @@ impl<T> Channel<T> {
 }
 
 impl<T> Queue<T> {
+    #[inline(always)]
+    fn wake_receiver(&mut self) {
+        if let Some(receiver) = self.waiting_receiver.take() {
+            ops::resume(receiver);
+        }
+    }
+
+    #[inline(always)]
     fn push(&mut self, message: T, step: StepId) {
         self.messages.push_back((message, step));
-        self.waiting_receiver
-            .take()
-            .into_iter()
-            .for_each(ops::resume);
+        self.wake_receiver();
     }
 }
 
@@ -136,13 +148,9 @@ impl<T> Tx<T> {
         drop(queue);
         self.0.wait(OpKind::Sent, None, site);
         let mut queue = self.0.queue();
-        queue
-            .takes
-            .get(ahead)
-            .or(queue.receiver_drop.as_ref())
-            .into_iter()
-            .copied()
-            .for_each(ops::follow);
+        if let Some(&cause) = queue.takes.get(ahead).or(queue.receiver_drop.as_ref()) {
+            ops::follow(cause);
+        }
         let unsent = ahead
             .checked_sub(queue.taken)
             .and_then(|index| queue.returned.get_mut(index)?.take());
@@ -157,13 +165,8 @@ impl<T> Tx<T> {
             ops::describe_result(|| "disconnected".into());
             return Err(TrySendError::Disconnected(message));
         }
-        if queue.messages.len()
-            >= self
-                .0
-                .bound
-                .unwrap_or(usize::MAX)
-                .max(queue.listening.into())
-        {
+        let room = self.0.bound.unwrap_or(usize::MAX);
+        if queue.messages.len() >= room.max(queue.listening.into()) {
             ops::describe_result(|| "full".into());
             return Err(TrySendError::Full(message));
         }
@@ -186,24 +189,13 @@ impl<T> Clone for Tx<T> {
 
 impl<T> Drop for Tx<T> {
     fn drop(&mut self) {
-        let step = ops::step(
-            &self.0.identity,
-            Noun::Channel,
-            OpKind::DropSender,
-            true,
-            self.0.origin,
-        );
-        let Some(mut queue) = self.0.queue.try_get() else {
+        let Some((step, mut queue)) = self.0.leave(OpKind::DropSender) else {
             return;
         };
-        queue.sender_drops.extend(step);
+        queue.sender_drops.push(step);
         queue.senders -= 1;
         if queue.senders == 0 {
-            queue
-                .waiting_receiver
-                .take()
-                .into_iter()
-                .for_each(ops::resume);
+            queue.wake_receiver();
         }
     }
 }
@@ -240,7 +232,7 @@ impl<T> Rx<T> {
             return Err(RecvTimeoutError::Disconnected);
         };
         ops::follow(sent);
-        if channel.bound.is_some() {
+        if channel.bound.is_some_and(|bound| bound > 0) {
             // `try_send` can tell whether room has been made, so that is a step of its own.
             drop(queue);
             step = channel.step(OpKind::Take, true, site);
@@ -276,17 +268,10 @@ impl<T> Rx<T> {
 
 impl<T> Drop for Rx<T> {
     fn drop(&mut self) {
-        let step = ops::step(
-            &self.0.identity,
-            Noun::Channel,
-            OpKind::DropReceiver,
-            true,
-            self.0.origin,
-        );
-        let Some(mut queue) = self.0.queue.try_get() else {
+        let Some((step, mut queue)) = self.0.leave(OpKind::DropReceiver) else {
             return;
         };
-        queue.receiver_drop = Some(step.unwrap_or_default());
+        queue.receiver_drop = Some(step);
         let mut unread = std::mem::take(&mut queue.messages);
         let accepted = unread.len().min(self.0.bound.unwrap_or(usize::MAX));
         queue.returned = unread

@@ -5,7 +5,6 @@
 
 #![allow(unsafe_code)]
 
-use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use super::TryLockError;
@@ -75,17 +74,7 @@ macro_rules! guard {
             }
         }
 
-        impl<O: Owner, T: ?Sized + fmt::Debug> fmt::Debug for $Guard<O, T> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                (**self).fmt(f)
-            }
-        }
-
-        impl<O: Owner, T: ?Sized + fmt::Display> fmt::Display for $Guard<O, T> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                (**self).fmt(f)
-            }
-        }
+        crate::impls::shown_as_target!([O: Owner,] $Guard<O, T>);
     };
 }
 
@@ -122,19 +111,7 @@ macro_rules! lock_basics {
             }
         }
 
-        impl<T: Default> Default for $Lock<T> {
-            #[track_caller]
-            fn default() -> Self {
-                Self::new(T::default())
-            }
-        }
-
-        impl<T> From<T> for $Lock<T> {
-            #[track_caller]
-            fn from(value: T) -> Self {
-                Self::new(value)
-            }
-        }
+        crate::impls::made_from_data!($Lock);
 
         impl<T: ?Sized> std::fmt::Debug for $Lock<T> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

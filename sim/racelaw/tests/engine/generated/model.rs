@@ -8,6 +8,8 @@ use super::run::{BUSY, CLOSED};
 /// The condvar's mutex and the `RwLock`, after the two plain mutexes.
 const WAITING_ROOM: usize = 2;
 const RWLOCK: usize = 3;
+/// Held by the first writer that waits for the `RwLock`, until it is done with it.
+const WRITERS_TURN: usize = 4;
 
 /// One atomic transition. `skip` counts the instructions that a refusal jumps over.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +28,8 @@ enum Instruction<'a> {
         skip: usize,
     },
     Enlist,
+    /// Skips the park that follows, or does nothing.
+    MaybeWake,
     AwaitNotice(Option<u8>),
     AwaitPartner,
     Send,
@@ -54,12 +58,20 @@ fn compile<'a>(actions: &'a [Action], receives: bool, code: &mut Vec<Instruction
                     *mode == Mode::Read,
                 );
                 let body = block(body);
+                let queues = *mode == Mode::Write && *waits;
+                let (turn, skip) = (WRITERS_TURN, None);
+                code.extend(queues.then_some(Lock {
+                    lock: turn,
+                    shared,
+                    skip,
+                }));
                 code.push(Lock {
                     lock,
                     shared,
                     skip: (!waits).then_some(body.len() + 1),
                 });
                 code.extend(body.into_iter().chain([Unlock { lock, shared }]));
+                code.extend(queues.then_some(Unlock { lock: turn, shared }));
             }
             Action::If(body) => code.extend(
                 [Unless {
@@ -80,6 +92,7 @@ fn compile<'a>(actions: &'a [Action], receives: bool, code: &mut Vec<Instruction
                 );
                 code.extend([take, Enlist, release, AwaitNotice(*limit), take, release]);
             }
+            Action::Park(_) => code.extend([MaybeWake, Plain(action)]),
             Action::Meet => code.extend([Plain(action), AwaitPartner]),
             Action::Transfer if receives => code.extend([Listen, Receive(None)]),
             Action::TransferWithin(limit @ 1..) if receives => {
@@ -108,7 +121,7 @@ struct State {
     tasks: Vec<Task>,
     cells: [u8; 2],
     /// Each lock's data, its readers, and whether a writer holds it.
-    locks: [(u8, u8, bool); 4],
+    locks: [(u8, u8, bool); 5],
     /// The mark of each message. Those past the bound are of senders that wait.
     queue: VecDeque<u8>,
     listening: bool,
@@ -158,7 +171,7 @@ impl Model<'_> {
             .collect();
         let ways = match instruction {
             Plain(Action::Choose) => 2,
-            Plain(Action::Fault) if s.faults < FAULTS => 2,
+            Plain(Action::Fault) | Enlist | MaybeWake if s.faults < FAULTS => 2,
             Plain(Action::NotifyOne) => enlisted.len().max(1),
             _ => 1,
         };
@@ -173,12 +186,15 @@ impl Model<'_> {
                 seen.push(Some(s.cells[*cell]).filter(|&value| value != 0)?)
             }
             Lock { lock, shared, skip } => {
+                let is_behind_a_writer = shared && s.locks[WRITERS_TURN].2;
                 let (data, readers, writer) = &mut s.locks[lock];
-                if *writer || !shared && *readers > 0 {
+                if *writer || is_behind_a_writer || !shared && *readers > 0 {
                     s.tasks[me].next += skip?;
                     seen.push(BUSY);
                 } else {
-                    seen.extend(Some(*data).filter(|_| lock != WAITING_ROOM));
+                    seen.extend(
+                        Some(*data).filter(|_| ![WAITING_ROOM, WRITERS_TURN].contains(&lock)),
+                    );
                     if shared {
                         *readers += 1
                     } else {
@@ -194,7 +210,11 @@ impl Model<'_> {
             Unless { skip } if s.tasks[me].seen.last().is_none_or(|&last| last == 0) => {
                 s.tasks[me].next += skip
             }
-            Enlist => s.tasks[me].enlisted = true,
+            Enlist => (s.tasks[me].enlisted, s.faults) = (way == 0, s.faults + way as u32),
+            MaybeWake if way == 1 => {
+                (s.tasks[me].next, s.faults) = (s.tasks[me].next + 1, s.faults + 1);
+                seen.push(s.now);
+            }
             AwaitNotice(_) => {
                 only_if(due || !s.tasks[me].enlisted)?;
                 seen.extend([s.now, std::mem::take(&mut s.tasks[me].enlisted).into()]);
@@ -260,7 +280,7 @@ impl Model<'_> {
                     s.tasks[usize::from(waiting) - 1].refused = true;
                 }
             }
-            Hangup | Unless { .. } | Plain(_) => {}
+            Hangup | MaybeWake | Unless { .. } | Plain(_) => {}
         }
         let task = &mut s.tasks[me];
         task.seen.extend(seen);

@@ -66,14 +66,9 @@ impl Action {
         }
     }
 
-    /// Real time, spurious wake-ups and std's preference for writers are outside the model.
+    /// Real time, and spurious wake-ups beyond the budget, are outside the model.
     fn is_portable(&self) -> bool {
         match self {
-            Self::Hold {
-                mode: Mode::Read,
-                body,
-                ..
-            } => body.is_empty(),
             Self::Hold { body, .. } | Self::If(body) => body.iter().all(Self::is_portable),
             Self::Wait(_) | Self::TransferWithin(_) | Self::Sleep(_) | Self::Park(_) => false,
             _ => true,

@@ -161,7 +161,7 @@ fn swaps(callers: usize, calls: usize) -> (History<Register>, Vec<Operation<Regi
         let caller = draw as usize % running.len();
         let mut context = Context::from_waker(Waker::noop());
         if running[caller].as_mut().poll(&mut context).is_ready() {
-            running.swap_remove(caller);
+            drop(running.swap_remove(caller));
             running.extend(waiting.next());
         }
     }

@@ -5,10 +5,14 @@
 
 use std::io;
 
+use sha2::digest::Output;
 use sha2::{Digest, Sha256};
 
 use crate::json::Json;
-use crate::text::{normalize_newlines, push_hex};
+use crate::text::normalize_newlines;
+
+/// Room for a receipt, so that the buffer seldom grows.
+const USUAL_PREIMAGE_BYTES: usize = 2048;
 
 const ENVIRONMENT_KEYS: [&str; 7] = [
     "environment_version",
@@ -21,7 +25,7 @@ const ENVIRONMENT_KEYS: [&str; 7] = [
 ];
 
 /// The keys of an event that a trace's id covers.
-pub(crate) const EVENT_KEYS: [&str; 12] = [
+const EVENT_KEYS: [&str; 12] = [
     "command",
     "cwd",
     "environment_keys",
@@ -36,27 +40,24 @@ pub(crate) const EVENT_KEYS: [&str; 12] = [
     "policy_violations_digest",
 ];
 
-fn labelled(prefix: &str, sum: &[u8]) -> String {
-    let mut label = String::with_capacity(prefix.len() + 64);
-    label.push_str(prefix);
-    push_hex(&mut label, sum);
-    label
+fn labelled(prefix: &str, sum: Output<Sha256>) -> String {
+    let mut digits = const_hex::Buffer::<32>::new();
+    [prefix, digits.format(sum.as_ref())].concat()
 }
 
 fn id(prefix: &str, preimage: &str) -> String {
-    labelled(prefix, &Sha256::digest(preimage))
+    labelled(prefix, Sha256::digest(preimage))
 }
 
 fn id_of_members(prefix: &str, document: &Json, kept: impl Fn(&str) -> bool) -> String {
-    match document {
-        Json::Object(object) => id(prefix, &object.canonical_of(kept)),
-        other => id(prefix, &other.canonical()),
-    }
+    let mut preimage = String::with_capacity(USUAL_PREIMAGE_BYTES);
+    document.write_canonical_of(&mut preimage, &kept);
+    id(prefix, &preimage)
 }
 
 /// `sha256:` and the digest of `bytes`.
 pub fn hash(bytes: &[u8]) -> String {
-    labelled("sha256:", &Sha256::digest(bytes))
+    labelled("sha256:", Sha256::digest(bytes))
 }
 
 /// The [`hash`] of a value's canonical form.
@@ -70,7 +71,7 @@ pub(crate) struct Hasher(Sha256);
 
 impl Hasher {
     pub(crate) fn finish(self) -> String {
-        labelled("sha256:", &self.0.finalize())
+        labelled("sha256:", self.0.finalize())
     }
 }
 
@@ -94,32 +95,21 @@ pub struct Kind {
 }
 
 /// Snapshots.
-pub const SNAPSHOT: Kind = Kind {
-    prefix: "snap-",
-    key: "snapshot_id",
-};
+pub const SNAPSHOT: Kind = Kind::new("snap-", "snapshot_id");
 /// Rewards.
-pub const REWARD: Kind = Kind {
-    prefix: "rew-",
-    key: "reward_id",
-};
+pub const REWARD: Kind = Kind::new("rew-", "reward_id");
 /// Tasks.
-pub const TASK: Kind = Kind {
-    prefix: "task-",
-    key: "task_id",
-};
+pub const TASK: Kind = Kind::new("task-", "task_id");
 /// Findings.
-pub const FINDING: Kind = Kind {
-    prefix: "finding-",
-    key: "finding_id",
-};
+pub const FINDING: Kind = Kind::new("finding-", "finding_id");
 /// Receipts.
-pub const EPISODE: Kind = Kind {
-    prefix: "episode-",
-    key: "episode_id",
-};
+pub const EPISODE: Kind = Kind::new("episode-", "episode_id");
 
 impl Kind {
+    const fn new(prefix: &'static str, key: &'static str) -> Self {
+        Self { prefix, key }
+    }
+
     /// The id that `document` should hold.
     pub fn id_of(self, document: &Json) -> String {
         id_of_members(self.prefix, document, |key| key != self.key)
@@ -148,17 +138,18 @@ pub fn patch_id(diff: &str) -> String {
 
 /// The id of a trace: its version, and the known keys of its events.
 pub fn trace_id(trace: &Json) -> String {
-    let events: Vec<String> = (trace["events"].as_array().unwrap_or_default().iter())
-        .map(|event| match event {
-            Json::Object(event) => event.canonical_of(|key| EVENT_KEYS.contains(&key)),
-            other => other.canonical(),
-        })
-        .collect();
-    let (events, version) = (events.join(","), &trace["trace_version"]);
-    id(
-        "trace-",
-        &format!(r#"{{"events":[{events}],"trace_version":{version}}}"#),
-    )
+    let mut preimage = String::with_capacity(USUAL_PREIMAGE_BYTES);
+    preimage.push_str(r#"{"events":["#);
+    for (at, event) in trace["events"].as_array().into_iter().flatten().enumerate() {
+        if at > 0 {
+            preimage.push(',');
+        }
+        event.write_canonical_of(&mut preimage, &|key| EVENT_KEYS.contains(&key));
+    }
+    preimage.push_str(r#"],"trace_version":"#);
+    trace["trace_version"].write_canonical_of(&mut preimage, &|_| true);
+    preimage.push('}');
+    id("trace-", &preimage)
 }
 
 /// The id of a test command, given what names it.

@@ -57,16 +57,4 @@ pub fn is_signal_id(name: &str) -> bool {
 }
 
 /// Lower-case hex digits.
-pub fn hex(bytes: &[u8]) -> String {
-    let mut digits = String::with_capacity(bytes.len() * 2);
-    push_hex(&mut digits, bytes);
-    digits
-}
-
-pub(crate) fn push_hex(out: &mut String, bytes: &[u8]) {
-    const DIGITS: &[u8; 16] = b"0123456789abcdef";
-    for byte in bytes {
-        out.push(DIGITS[(byte >> 4) as usize] as char);
-        out.push(DIGITS[(byte & 15) as usize] as char);
-    }
-}
+pub use const_hex::encode as hex;

@@ -46,7 +46,7 @@ pub enum Key {
 pub fn random_token<R: Entropy>() -> String {
     let mut bytes = [0; 16];
     R::fill(&mut bytes);
-    hex(&bytes)
+    hex(bytes)
 }
 
 /// The call that won a session.

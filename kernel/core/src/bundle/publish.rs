@@ -190,7 +190,7 @@ impl<R: Clock + Entropy, D: Disk> Publisher<R, D> {
         let mut random = [0; 8];
         R::fill(&mut random);
         self.root
-            .join(format!("{STAGING_PREFIX}{}-{}", self.owner, hex(&random)))
+            .join(format!("{STAGING_PREFIX}{}-{}", self.owner, hex(random)))
     }
 
     /// Removes the staging folders whose owner is not `alive`, and counts them.

@@ -134,6 +134,9 @@ impl<K: Into<Cow<'static, str>>> FromIterator<(K, Json)> for Object {
                 value,
             })
             .collect();
+        if members.is_sorted_by(|a, b| a.key < b.key) {
+            return Self { members };
+        }
         members.sort_by(|a, b| a.key.cmp(&b.key));
         members.dedup_by(|later, kept| {
             let repeated = later.key == kept.key;

@@ -5,6 +5,7 @@
 
 use std::str::FromStr;
 
+use super::write::plain_prefix;
 use super::{Json, Object};
 
 /// The most arrays and objects that a document may nest.
@@ -239,10 +240,8 @@ impl Reader<'_> {
         self.at += 1;
         let mut string = String::new();
         loop {
-            let (start, bytes) = (self.at, self.text.as_bytes());
-            while self.at < bytes.len() && !matches!(bytes[self.at], b'"' | b'\\' | ..0x20) {
-                self.at += 1;
-            }
+            let start = self.at;
+            self.at += plain_prefix(&self.text.as_bytes()[start..]);
             string.push_str(&self.text[start..self.at]);
             match self.peek() {
                 Some(b'"') => break,

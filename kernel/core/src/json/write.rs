@@ -28,14 +28,13 @@ impl Json {
         out.push('\n');
         out
     }
-}
 
-impl Object {
-    /// The canonical form of those members whose keys are `kept`.
-    pub(crate) fn canonical_of(&self, kept: impl Fn(&str) -> bool) -> String {
-        let mut out = String::with_capacity(256);
-        write_members(&mut out, self, &kept);
-        out
+    /// Appends the canonical form. Of an object, it has only the members whose keys are `kept`.
+    pub(crate) fn write_canonical_of(&self, out: &mut String, kept: &dyn Fn(&str) -> bool) {
+        match self {
+            Self::Object(object) => write_members(out, object, kept),
+            other => write_canonical(out, other),
+        }
     }
 }
 
@@ -116,19 +115,38 @@ fn write_pretty(out: &mut String, value: &Json, depth: usize, unsorted: &Json) {
     out.push(brackets[1]);
 }
 
-fn write_string(out: &mut String, text: &str) {
-    out.push('"');
-    let bytes = text.as_bytes();
-    let (mut written, mut at) = (0, 0);
-    while at < bytes.len() {
-        let byte = bytes[at];
-        at += 1;
-        if byte >= 0x20 && byte != b'"' && byte != b'\\' {
-            continue;
+/// How many bytes come before the first that a JSON string cannot hold as it is.
+///
+/// Hashing a document is mostly this scan, so it takes eight bytes at a time.
+pub(super) fn plain_prefix(bytes: &[u8]) -> usize {
+    const EACH: u64 = u64::MAX / 0xff;
+    let mut rest = bytes;
+    while let Some((word, after)) = rest.split_first_chunk() {
+        // Subtracting sets the top bit of a byte that was below the bound. The XORs make one byte zero.
+        let word = u64::from_le_bytes(*word);
+        let control = word.wrapping_sub(EACH * 0x20);
+        let quote = (word ^ (EACH * b'"' as u64)).wrapping_sub(EACH);
+        let backslash = (word ^ (EACH * b'\\' as u64)).wrapping_sub(EACH);
+        if (control | quote | backslash) & !word & (EACH * 0x80) != 0 {
+            break;
         }
-        out.push_str(&text[written..at - 1]);
-        written = at;
-        match byte {
+        rest = after;
+    }
+    while let [b' '..=b'!' | b'#'..=b'[' | b']'..=0xff, after @ ..] = rest {
+        rest = after;
+    }
+    bytes.len() - rest.len()
+}
+
+fn write_string(out: &mut String, mut text: &str) {
+    out.push('"');
+    loop {
+        let plain = plain_prefix(text.as_bytes());
+        if plain == text.len() {
+            break;
+        }
+        out.push_str(&text[..plain]);
+        match text.as_bytes()[plain] {
             b'"' => out.push_str("\\\""),
             b'\\' => out.push_str("\\\\"),
             0x08 => out.push_str("\\b"),
@@ -138,8 +156,9 @@ fn write_string(out: &mut String, text: &str) {
             b'\t' => out.push_str("\\t"),
             control => drop(write!(out, "\\u{control:04x}")),
         }
+        text = &text[plain + 1..];
     }
-    out.push_str(&text[written..]);
+    out.push_str(text);
     out.push('"');
 }
 

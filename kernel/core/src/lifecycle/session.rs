@@ -16,7 +16,7 @@ use crate::package::{Plan, Task};
 use crate::refusal::{KernelCode, Refusal};
 use crate::runner::AgentPolicy;
 use crate::scoring::EvaluationRun;
-use crate::text::push_hex;
+use crate::text::hex;
 
 /// The handle of an open session: `session-` and 32 random hex digits.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,9 +30,7 @@ impl SessionId {
     }
 
     fn from_bytes(bytes: &[u8]) -> Self {
-        let mut id = String::from("session-");
-        push_hex(&mut id, bytes);
-        Self(id.into())
+        Self(["session-", &hex(bytes)].concat().into())
     }
 }
 

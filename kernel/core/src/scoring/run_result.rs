@@ -4,10 +4,16 @@
 //! host, no time and no value of an environment variable.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use super::Ending;
 use crate::identity::{digest, hash, portable_argv, trace_id};
 use crate::json::Json;
+
+// Most of a trace is the digests of things that are empty.
+static NO_BYTES: LazyLock<String> = LazyLock::new(|| hash(b""));
+static NO_MEMBERS: LazyLock<String> = LazyLock::new(|| digest(&Json::empty_object()));
+static NO_ITEMS: LazyLock<String> = LazyLock::new(|| digest(&Json::Array(Vec::new())));
 
 /// What an agent, or a remote client, produced.
 #[derive(Clone, Debug)]
@@ -40,7 +46,7 @@ impl RunResult {
     /// The result of a submitted answer. `finding` may be null.
     pub fn from_submission(finding: Json, patch: Option<String>) -> Self {
         let (result_file_digest, result) = match finding {
-            Json::Null => (digest(&Json::empty_object()), Json::empty_object()),
+            Json::Null => (NO_MEMBERS.clone(), Json::empty_object()),
             finding => (digest(&finding), Json::object([("finding", finding)])),
         };
         let event = TraceEvent {
@@ -90,12 +96,19 @@ pub(crate) struct TraceEvent<'a> {
 impl TraceEvent<'_> {
     pub fn into_trace(self, version: &'static str) -> Json {
         let by_path = |files: BTreeMap<&str, &str>| {
-            digest(&Json::object(
-                files
-                    .into_iter()
-                    .map(|(path, fact)| (path.to_owned(), fact.into())),
-            ))
-            .into()
+            if files.is_empty() {
+                return Json::literal(&NO_MEMBERS);
+            }
+            let members = (files.into_iter()).map(|(path, fact)| (path.to_owned(), fact.into()));
+            digest(&Json::object(members)).into()
+        };
+        let stream = |bytes: &[u8]| match bytes {
+            [] => Json::literal(&NO_BYTES),
+            bytes => hash(bytes).into(),
+        };
+        let violations = match self.policy_violations {
+            [] => Json::literal(&NO_ITEMS),
+            paths => digest(&Json::array(paths)).into(),
         };
         let event = Json::object([
             ("command", portable_argv(self.argv)),
@@ -106,13 +119,10 @@ impl TraceEvent<'_> {
             ("files_created_digest", by_path(self.created)),
             ("files_deleted_digest", by_path(self.deleted)),
             ("files_modified_digest", by_path(self.modified)),
-            (
-                "policy_violations_digest",
-                digest(&Json::array(self.policy_violations)).into(),
-            ),
+            ("policy_violations_digest", violations),
             ("result_file_digest", self.result_file_digest.into()),
-            ("stderr_digest", hash(self.stderr).into()),
-            ("stdout_digest", hash(self.stdout).into()),
+            ("stderr_digest", stream(self.stderr)),
+            ("stdout_digest", stream(self.stdout)),
         ]);
         let trace = Json::object([
             ("events", Json::Array(vec![event])),

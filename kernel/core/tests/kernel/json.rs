@@ -150,6 +150,22 @@ fn either_form_reads_back_as_the_same_value() {
 }
 
 #[test]
+fn a_character_is_spelled_alike_wherever_it_stands_in_a_string() {
+    for letter in '\0'..='\u{100}' {
+        let alone = Json::from(letter.to_string()).canonical();
+        let spelling = &alone[1..alone.len() - 1];
+        let escaped = matches!(letter, ..' ' | '"' | '\\');
+        assert_eq!(spelling.starts_with('\\'), escaped, "{letter:?}");
+        for at in 0..17 {
+            let around = |middle: &str| format!("{}{middle}{}", "a".repeat(at), "é".repeat(8));
+            let text = Json::from(around(&letter.to_string()));
+            assert_eq!(text.canonical(), format!("\"{}\"", around(spelling)));
+            assert_eq!(json(&text.canonical()), text);
+        }
+    }
+}
+
+#[test]
 fn a_damaged_document_is_read_or_refused_but_never_panics() {
     let property = |(value, at, byte): (Json, prop::sample::Index, u8)| {
         let mut bytes = value.canonical().into_bytes();

@@ -2,9 +2,10 @@
 //!
 //! Invariant: every call is one section under one lock, and begins by closing
 //! what has expired. The kernel's sessions start and close inside that section,
-//! so the two tables agree. A working session is never removed.
+//! so the two tables agree. A working session is never removed, and no call
+//! visits the sessions that have not expired.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,8 +26,8 @@ pub(crate) struct Table<R: Seams> {
 
 struct Sessions<R: Seams> {
     by_handle: BTreeMap<Handle, Session<R>>,
-    /// No session expires before this.
-    next_expiry: Duration,
+    /// Each session, by its last use. One that works past its expiry is absent until it settles.
+    by_use: BTreeSet<(Duration, Handle)>,
 }
 
 impl<R: Seams> Sessions<R> {
@@ -37,8 +38,23 @@ impl<R: Seams> Sessions<R> {
                 .because("the session was never opened, is closed or has expired")
                 .with("session_id", handle.as_str())
         })?;
+        let mut entry = (session.last_used, handle.clone());
+        self.by_use.remove(&entry);
         session.last_used = R::now();
+        entry.0 = session.last_used;
+        self.by_use.insert(entry);
         Ok(session)
+    }
+
+    fn insert(&mut self, handle: Handle, session: Session<R>) {
+        self.by_use.insert((session.last_used, handle.clone()));
+        self.by_handle.insert(handle, session);
+    }
+
+    fn remove(&mut self, handle: &Handle) {
+        if let Some((handle, session)) = self.by_handle.remove_entry(handle) {
+            self.by_use.remove(&(session.last_used, handle));
+        }
     }
 }
 
@@ -46,7 +62,7 @@ impl<R: Seams> Table<R> {
     pub fn new(kernel: ResidencyKernel<R>, limit: usize, idle_timeout: Duration) -> Self {
         let sessions = Sessions {
             by_handle: BTreeMap::new(),
-            next_expiry: Duration::ZERO,
+            by_use: BTreeSet::new(),
         };
         Self {
             kernel,
@@ -64,23 +80,17 @@ impl<R: Seams> Table<R> {
 
     fn expire(&self, sessions: &mut Sessions<R>) {
         let now = R::now();
-        if now < sessions.next_expiry {
-            return;
-        }
-        let mut next_expiry = now.saturating_add(self.idle_timeout);
-        sessions.by_handle.retain(|_, session| {
-            let expiry = session.last_used.saturating_add(self.idle_timeout);
+        let is_due = |(used, _): &(Duration, _)| used.saturating_add(self.idle_timeout) <= now;
+        while sessions.by_use.first().is_some_and(is_due)
+            && let Some((_, handle)) = sessions.by_use.pop_first()
+        {
+            let session = &sessions.by_handle[&handle];
             if session.is_working() {
-                return true;
+                continue;
             }
-            if expiry <= now {
-                self.release(session);
-                return false;
-            }
-            next_expiry = next_expiry.min(expiry);
-            true
-        });
-        sessions.next_expiry = next_expiry;
+            self.release(session);
+            sessions.remove(&handle);
+        }
     }
 
     /// Closes the kernel's session, if it is still there.
@@ -112,7 +122,7 @@ impl<R: Seams> Table<R> {
             let kernel_id = self.kernel.start(task_id)?;
             let handle = alias.unwrap_or_else(|| Handle::Id(kernel_id.to_string()));
             let session = Session::new(kernel_id, task_id, R::now());
-            sessions.by_handle.insert(handle.clone(), session);
+            sessions.insert(handle.clone(), session);
             Ok(handle)
         })
     }
@@ -143,7 +153,7 @@ impl<R: Seams> Table<R> {
             self.release(session);
             let before = std::mem::replace(&mut session.state, state);
             if session.abandoned {
-                sessions.by_handle.remove(handle);
+                sessions.remove(handle);
             }
             match before {
                 State::Working(promise) => promise,
@@ -162,7 +172,7 @@ impl<R: Seams> Table<R> {
             Ok(session) if session.is_working() => if_working(session),
             Ok(session) => {
                 self.release(session);
-                sessions.by_handle.remove(handle);
+                sessions.remove(handle);
                 Ok(())
             }
             Err(_) => Ok(()),

@@ -102,7 +102,7 @@ impl<R: Locks + Entropy> ResidencyKernel<R> {
 
     /// The ids of the open sessions, sorted.
     pub fn open_sessions(&self) -> Vec<SessionId> {
-        self.table.list()
+        self.table.list(|ids| ids.cloned().collect())
     }
 
     /// The number of open sessions, for a caller that must not wait: it is
@@ -150,7 +150,7 @@ impl<R: Locks + Entropy> EpisodeKernel for ResidencyKernel<R> {
         let tasks = Json::array(self.catalog.tasks().map(|task| task.id()));
         description(self)
             .with("tasks", tasks)
-            .with("open_sessions", self.open_sessions().len())
+            .with("open_sessions", self.table.list(|ids| ids.len()))
     }
 
     fn list_tasks(&self) -> Result<Vec<String>, Refusal> {

@@ -4,6 +4,7 @@
 //! [`Claim`] moves a session out of `finalizing`, and dropping one always does.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Keys;
 use std::sync::Arc;
 
 use racelaw_seams::{Lock, Locks};
@@ -49,8 +50,8 @@ impl<R: Locks> Table<R> {
         }
     }
 
-    pub fn list(&self) -> Vec<SessionId> {
-        self.sessions.lock().keys().cloned().collect()
+    pub fn list<T>(&self, read: fn(Keys<'_, SessionId, Session>) -> T) -> T {
+        read(self.sessions.lock().keys())
     }
 
     pub fn try_count(&self) -> Option<usize> {

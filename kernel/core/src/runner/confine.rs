@@ -6,6 +6,8 @@
 //!   the system's folders and its tool's installation.
 //! - A seccomp filter denies it sockets, and a way out of its process group.
 //! - It has no capabilities, and limits on memory and file size.
+//! - In a user namespace of its own, its processes are counted apart from ours,
+//!   and so can be limited. Linux exempts root from that limit.
 //! - Landlock does not guard a file's mode, owner, times or attributes. Where
 //!   user namespaces are allowed, all else is mounted read-only. Where they are
 //!   not, the filter makes those calls do nothing on every file. Failing them
@@ -34,6 +36,8 @@ use super::Workspace;
 
 const MAX_ADDRESS_SPACE: u64 = 4 << 30;
 const MAX_FILE_BYTES: u64 = 1 << 30;
+/// Threads count too.
+const MAX_PROCESSES: u64 = 1024;
 
 /// `/etc` is not listed whole: it holds secrets that root could read.
 const SYSTEM_PATHS: [&str; 23] = [
@@ -212,7 +216,7 @@ struct Cell {
 }
 
 impl Cell {
-    /// Enters namespaces of its own, in which only the workspace is writable.
+    /// Leaves only the workspace writable. The mounts must be the child's own.
     fn mount_read_only(&self) -> io::Result<()> {
         const READ_ONLY: u64 = 1;
         let set_attributes = |path: &CStr, flags: i32, [set, clear]: [u64; 2]| {
@@ -232,7 +236,6 @@ impl Cell {
         let workspace = self.workspace.as_ptr();
         // SAFETY: every pointer is null where the call allows it, or a C string that `self` keeps alive.
         unsafe {
-            checked(libc::unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWNS))?;
             checked(libc::mount(
                 null(),
                 c"/".as_ptr(),
@@ -253,7 +256,9 @@ impl Cell {
     }
 
     fn enter(&self) -> io::Result<()> {
-        let filter = if self.mount_read_only().is_ok() {
+        // SAFETY: the call takes no pointer.
+        let apart = unsafe { libc::unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWNS) } == 0;
+        let filter = if apart && self.mount_read_only().is_ok() {
             &self.with_read_only_mounts
         } else {
             &self.without
@@ -268,11 +273,12 @@ impl Cell {
             (libc::RLIMIT_FSIZE, MAX_FILE_BYTES),
             (libc::RLIMIT_CORE, 0),
         ];
+        let processes = apart.then_some((libc::RLIMIT_NPROC, MAX_PROCESSES));
         // SAFETY: each pointer is to a live value with the layout that its call expects, and none is kept.
         unsafe {
             // The folder that was entered before the fork is under the old mount.
             checked(libc::chdir(self.folder.as_ptr()))?;
-            for (resource, most) in limits {
+            for (resource, most) in limits.into_iter().chain(processes) {
                 let mut limit = libc::rlimit {
                     rlim_cur: 0,
                     rlim_max: 0,

@@ -4,6 +4,7 @@
 use std::fs;
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use episode_kernel::bundle::{Outcome, replay};
 use episode_kernel::{Json, Verifiers};
@@ -97,6 +98,17 @@ fn memory_and_file_size_are_limited_and_the_group_cannot_be_left() {
     assert_only_unconfined("truncate -s 2G sparse");
     assert_only_unconfined("ulimit -v 8000000");
     assert_only_unconfined("setsid -w true");
+}
+
+#[test]
+fn processes_are_limited_just_where_they_can_be_counted_apart() {
+    let mut unshare = Command::new("unshare");
+    let apart = unshare.args(["--user", "--mount", "--propagation=unchanged", "true"]);
+    let limited = "test $(ulimit -Hu) = 1024";
+    assert_eq!(
+        succeeds(limited, Verifiers::default()),
+        apart.output().unwrap().status.success()
+    );
 }
 
 #[test]

@@ -51,6 +51,7 @@ pub(super) fn of_request(error: &HttpError) -> Fault {
         HttpError::InsufficientScope(_) => Cause::Http(403),
         HttpError::UnexpectedServerResponse(text) => status_in(text).map_or(MALFORMED, Cause::Http),
         HttpError::ResponseBodyTooLarge { .. } => OVERSIZED,
+        HttpError::Io(error) if is_oversized(error) => OVERSIZED,
         HttpError::Io(_) | HttpError::UnexpectedEndOfStream => BROKEN,
         HttpError::TransportChannelClosed => Cause::Closed,
         _ => MALFORMED,
@@ -61,9 +62,14 @@ pub(super) fn of_stream(error: &SseError) -> Cause {
     match error {
         // The SDK keeps the type of this error to itself.
         SseError::Body(error) if error.to_string().starts_with("SSE event exceeded") => OVERSIZED,
+        SseError::Body(error) if error.downcast_ref().is_some_and(is_oversized) => OVERSIZED,
         SseError::Body(_) => BROKEN,
         _ => MALFORMED,
     }
+}
+
+fn is_oversized(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::FileTooLarge
 }
 
 fn of_connection(error: &reqwest::Error) -> Cause {

@@ -11,7 +11,9 @@ use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use racelaw_seams::{Lock, Locks, Real, RealLock};
 use reqwest::header::{HeaderName, HeaderValue};
-use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ProtocolVersion, RequestId};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, ProtocolVersion, RequestId,
+};
 use rmcp::transport::streamable_http_client::{
     SseError, StreamableHttpClient, StreamableHttpPostResponse as Response,
 };
@@ -19,6 +21,7 @@ use sse_stream::Sse;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::fault::{self, HttpError};
+use super::initialize;
 use crate::{Bearer, Cause, Fault};
 
 type Headers = HashMap<HeaderName, HeaderValue>;
@@ -88,15 +91,12 @@ impl Line {
         events.take_until(hung_up).boxed()
     }
 
-    /// Records the session id, and refuses an answer that would leave `request` waiting for ever.
+    /// Refuses an answer that would leave `request` waiting for ever.
     fn inspect(
         &self,
         request: Option<RequestId>,
         response: Response,
     ) -> Result<Response, HttpError> {
-        if let Response::Json(_, Some(id)) | Response::Sse(_, Some(id)) = &response {
-            self.0.id.get_or_init(|| id.as_str().into());
-        }
         let answered = match (response, request) {
             (Response::Sse(events, id), _) => Some(Response::Sse(self.watched(events), id)),
             (response, None) => Some(response),
@@ -104,6 +104,10 @@ impl Line {
         };
         answered.ok_or(HttpError::UnexpectedServerResponse("no answer".into()))
     }
+}
+
+fn is_initialize(message: &ClientJsonRpcMessage) -> bool {
+    matches!(message, JsonRpcMessage::Request(sent) if matches!(sent.request, ClientRequest::InitializeRequest(_)))
 }
 
 fn answers(response: &Response, request: &RequestId) -> bool {
@@ -134,7 +138,17 @@ impl StreamableHttpClient for Line {
         // The SDK drops a call's POST when the session ends, but never one of the handshake.
         let is_call = request.is_some() && session.is_some();
         let http = &self.0.http;
-        let post = pin!(http.post_message(uri, message, session, bearer, headers));
+        let post = pin!(async {
+            if !is_initialize(&message) {
+                return (http.post_message(uri, message, session, bearer, headers)).await;
+            }
+            let mut request = http.post(&*uri).headers(headers.into_iter().collect());
+            if let Some(bearer) = bearer {
+                request = request.bearer_auth(bearer);
+            }
+            let record = |id: &str| drop(self.0.id.set(id.into()));
+            initialize::post(request.json(&message), record).await
+        });
         let posted = if is_call {
             post.await
         } else {

@@ -16,6 +16,7 @@
 
 mod connection;
 mod fault;
+mod initialize;
 mod line;
 mod runtime;
 

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use super::audience::Audience;
 use super::state::Ticket;
-use super::step::Step;
-use crate::Refusal;
+use super::step::{Ended, Handle, Step};
+use crate::{Cause, Outage, Refusal};
 
 /// Where a session is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,14 +26,14 @@ pub(super) enum Phase {
 
 pub(super) struct Session<S> {
     pub phase: Phase,
-    /// Present from the end of the open.
-    pub handle: Option<Arc<S>>,
+    /// Filled when the open is first polled.
+    handle: Handle<S>,
     /// The outcome of its acquisition, once that is known.
     pub verdict: Option<Result<(), Refusal>>,
     /// When the current open or proof runs out.
     pub deadline: Duration,
     /// The step in progress, unless a caller has borrowed it.
-    pub step: Option<Step<S>>,
+    pub step: Option<Step>,
     /// Whether the step may be able to go on, and has not been polled since.
     pub due: bool,
     /// How many callers wait on the step. With none, it is *parked*.
@@ -44,13 +44,14 @@ pub(super) struct Session<S> {
 }
 
 impl<S> Session<S> {
-    pub fn opening(open: Step<S>, deadline: Duration) -> Self {
+    pub fn opening(open: impl FnOnce(Handle<S>) -> Step, deadline: Duration) -> Self {
+        let handle = Handle::default();
         Self {
             phase: Phase::Opening,
-            handle: None,
             verdict: None,
             deadline,
-            step: Some(open),
+            step: Some(open(handle.clone())),
+            handle,
             due: true,
             watchers: 0,
             audience: Audience::default(),
@@ -59,15 +60,27 @@ impl<S> Session<S> {
     }
 
     pub fn handle(&self) -> Arc<S> {
-        let handle = self.handle.clone();
+        let handle = self.handle.get().cloned();
         handle.expect("a session has its handle once its open has ended")
     }
 
     /// Moves to `phase`, and returns the step that `step` replaces.
-    pub fn begin(&mut self, phase: Phase, step: Step<S>) -> Option<Step<S>> {
+    pub fn begin(&mut self, phase: Phase, step: Step) -> Option<Step> {
         self.phase = phase;
         self.due = true;
         self.step.replace(step)
+    }
+
+    /// How a step that panicked is taken to have ended: as if its connection broke.
+    pub fn broken_step(&self) -> Ended {
+        let cause = Cause::Network(Outage::Broken);
+        match self.phase {
+            Phase::Opening if self.handle.get().is_some() => {
+                Ended::Open(Err(Refusal::Unreachable(cause)))
+            }
+            Phase::Proving => Ended::Proof(Err(Refusal::ProofFailed(cause))),
+            _ => Ended::Delete,
+        }
     }
 
     /// Whether its acquisition can report. A failed one is torn down first.

@@ -41,9 +41,10 @@ pub(crate) struct Caller {
 }
 
 /// What must wait until the lock is released, since it runs code that is not ours.
-pub(super) struct Deferred<S> {
+#[derive(Default)]
+pub(super) struct Deferred {
     pub wakers: Vec<Waker>,
-    pub abandoned: Vec<Step<S>>,
+    pub abandoned: Vec<Step>,
 }
 
 pub(crate) struct State<R, T: Transport> {
@@ -53,18 +54,9 @@ pub(crate) struct State<R, T: Transport> {
     pub(super) expected: Option<Identity>,
     pub(super) slot: Slot,
     pub(super) sessions: BTreeMap<Generation, Session<T::Session>>,
-    pub(super) deferred: Deferred<T::Session>,
+    pub(super) deferred: Deferred,
     generations: u64,
     tickets: u64,
-}
-
-impl<S> Default for Deferred<S> {
-    fn default() -> Self {
-        Self {
-            wakers: Vec::new(),
-            abandoned: Vec::new(),
-        }
-    }
 }
 
 impl<R: Seams, T: Transport> State<R, T> {
@@ -101,7 +93,7 @@ impl<R: Seams, T: Transport> State<R, T> {
         self.generations += 1;
         let attempt = Generation(self.generations);
         let deadline = R::now().saturating_add(self.dialer.bounds.step);
-        let session = Session::opening(self.dialer.clone().open(), deadline);
+        let session = Session::opening(|handle| self.dialer.clone().open(handle), deadline);
         self.sessions.insert(attempt, session);
         self.slot = Slot::Acquiring(attempt);
         attempt
@@ -136,8 +128,8 @@ impl<R: Seams, T: Transport> State<R, T> {
         &mut self,
         caller: &Caller,
         generation: Generation,
-        step: Step<T::Session>,
-        polled: Poll<Ended<T::Session>>,
+        step: Step,
+        polled: Poll<Ended>,
     ) {
         let wanted = self.slot == Slot::Acquiring(generation);
         match polled {
@@ -147,14 +139,11 @@ impl<R: Seams, T: Transport> State<R, T> {
                     self.condemn(generation);
                 }
             }
-            Poll::Ready(Ended::Open(handle, opened)) => {
-                self.session(generation).handle = Some(handle);
-                match opened {
-                    Ok(()) if wanted => self.start_proof(generation),
-                    Ok(()) => self.tear_down(generation),
-                    Err(refusal) => self.refuse(generation, refusal),
-                }
-            }
+            Poll::Ready(Ended::Open(opened)) => match opened {
+                Ok(()) if wanted => self.start_proof(generation),
+                Ok(()) => self.tear_down(generation),
+                Err(refusal) => self.refuse(generation, refusal),
+            },
             Poll::Ready(Ended::Proof(proven)) => match proven {
                 Ok(()) if wanted => self.enter_service(caller, generation),
                 Ok(()) => self.tear_down(generation),

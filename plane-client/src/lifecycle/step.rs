@@ -4,7 +4,7 @@
 //! steps can be made under the lock.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
@@ -15,11 +15,14 @@ use crate::{
 };
 
 /// A request that belongs to a session, and not to any one caller.
-pub(super) type Step<S> = BoxFuture<'static, Ended<S>>;
+pub(super) type Step = BoxFuture<'static, Ended>;
+
+/// Where the open leaves the session's handle, so that it outlives the step whatever becomes of that.
+pub(super) type Handle<S> = Arc<OnceLock<Arc<S>>>;
 
 /// How a step ended.
-pub(super) enum Ended<S> {
-    Open(Arc<S>, Result<(), Refusal>),
+pub(super) enum Ended {
+    Open(Result<(), Refusal>),
     Proof(Result<(), Refusal>),
     Delete,
 }
@@ -56,20 +59,17 @@ impl<R: Seams, T: Transport> Dialer<R, T> {
         within::<R, _>(self.bounds.step, call).await
     }
 
-    pub(super) fn open(self: Arc<Self>) -> Step<T::Session> {
+    pub(super) fn open(self: Arc<Self>, handle: Handle<T::Session>) -> Step {
         Box::pin(async move {
             let session = Arc::new(self.transport.candidate());
+            handle.get_or_init(|| session.clone());
             let opened = within::<R, _>(self.bounds.step, self.transport.open(&session)).await;
             let opened = opened.map_err(|fault| self.refusal(fault, Refusal::Unreachable));
-            Ended::Open(session, opened)
+            Ended::Open(opened)
         })
     }
 
-    pub(super) fn prove(
-        self: Arc<Self>,
-        session: Arc<T::Session>,
-        expected: Identity,
-    ) -> Step<T::Session> {
+    pub(super) fn prove(self: Arc<Self>, session: Arc<T::Session>, expected: Identity) -> Step {
         Box::pin(async move {
             let nothing = Arguments::new();
             Ended::Proof(
@@ -81,7 +81,7 @@ impl<R: Seams, T: Transport> Dialer<R, T> {
         })
     }
 
-    pub(super) fn delete(self: Arc<Self>, session: Arc<T::Session>) -> Step<T::Session> {
+    pub(super) fn delete(self: Arc<Self>, session: Arc<T::Session>) -> Step {
         Box::pin(async move {
             // Nothing more can be done for a session whose DELETE fails.
             let _ = within::<R, _>(self.bounds.teardown, self.transport.delete(&session)).await;

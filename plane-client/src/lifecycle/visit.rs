@@ -1,7 +1,7 @@
 //! One operation's dealings with the shared state.
 //!
 //! Invariant: the lock is held only to decide. Steps are polled, woken and dropped with it
-//! released, and a borrowed step is back in the state before the operation yields.
+//! released, and a borrowed step is back in the state before the operation yields or unwinds.
 
 use std::future::poll_fn;
 use std::pin::pin;
@@ -18,14 +18,17 @@ pub(crate) struct Visit<'a, R: Seams, T: Transport> {
     state: &'a R::Lock<State<R, T>>,
     /// Present from the first poll.
     caller: Option<Caller>,
+    /// The steps that it is polling now.
+    loans: Vec<Loan>,
 }
 
 /// A step that has been taken out of the state to be polled.
-struct Loan<S> {
+struct Loan {
     generation: Generation,
-    step: Step<S>,
+    step: Step,
     waker: Waker,
-    polled: Poll<Ended<S>>,
+    /// `None` during the poll, and so after one that panicked.
+    polled: Option<Poll<Ended>>,
 }
 
 impl<'a, R: Seams, T: Transport> Visit<'a, R, T> {
@@ -33,6 +36,7 @@ impl<'a, R: Seams, T: Transport> Visit<'a, R, T> {
         Self {
             state,
             caller: None,
+            loans: Vec::new(),
         }
     }
 
@@ -70,13 +74,13 @@ impl<'a, R: Seams, T: Transport> Visit<'a, R, T> {
         waker: &Waker,
         decide: &mut impl FnMut(&mut State<R, T>, &mut Caller) -> Option<A>,
     ) -> Poll<A> {
-        let mut loans: Vec<Loan<T::Session>> = Vec::new();
         loop {
+            let mut loans = std::mem::take(&mut self.loans);
             let decision = self.locked(waker, |state, caller| {
                 // With nothing to give back, the caller has just been woken, perhaps by a step.
                 let woken = loans.is_empty();
                 for loan in loans.drain(..) {
-                    state.take_back(caller, loan.generation, loan.step, loan.polled);
+                    loan.repay(state, caller);
                 }
                 let decision = decide(state, caller);
                 let watched = caller.watching.iter();
@@ -86,11 +90,25 @@ impl<'a, R: Seams, T: Transport> Visit<'a, R, T> {
             if loans.is_empty() {
                 return decision.map_or(Poll::Pending, Poll::Ready);
             }
-            for loan in &mut loans {
+            self.loans = loans;
+            for loan in &mut self.loans {
                 let mut context = Context::from_waker(&loan.waker);
-                loan.polled = loan.step.as_mut().poll(&mut context);
+                loan.polled = None;
+                loan.polled = Some(loan.step.as_mut().poll(&mut context));
             }
         }
+    }
+
+    /// Gives back the steps that a panic of the transport left on loan, for others to drive.
+    fn hand_over(&mut self, waker: &Waker) {
+        let loans = std::mem::take(&mut self.loans);
+        self.locked(waker, |state, caller| {
+            for loan in loans {
+                let audience = state.session(loan.generation).audience.waker();
+                state.deferred.wakers.push(audience);
+                loan.repay(state, caller);
+            }
+        });
     }
 
     fn locked<A>(
@@ -121,6 +139,9 @@ impl<'a, R: Seams, T: Transport> Visit<'a, R, T> {
 impl<R: Seams, T: Transport> Drop for Visit<'_, R, T> {
     /// Gives up what a dropped operation holds. A teardown that this begins stays parked.
     fn drop(&mut self) {
+        if let Some(caller) = self.caller.as_ref().filter(|_| !self.loans.is_empty()) {
+            self.hand_over(&caller.waker.clone());
+        }
         let Some(caller) = &mut self.caller else {
             return;
         };
@@ -134,9 +155,9 @@ impl<R: Seams, T: Transport> Drop for Visit<'_, R, T> {
     }
 }
 
-impl<S> Loan<S> {
+impl Loan {
     /// Borrows a session's step if it is due. If another caller has it, that one polls it again.
-    fn take<R: Seams, T: Transport<Session = S>>(
+    fn take<R: Seams, T: Transport>(
         state: &mut State<R, T>,
         generation: Generation,
         woken: bool,
@@ -149,7 +170,13 @@ impl<S> Loan<S> {
             generation,
             step,
             waker: session.audience.waker(),
-            polled: Poll::Pending,
+            polled: Some(Poll::Pending),
         })
+    }
+
+    fn repay<R: Seams, T: Transport>(self, state: &mut State<R, T>, caller: &Caller) {
+        let broken = || Poll::Ready(state.session(self.generation).broken_step());
+        let polled = self.polled.unwrap_or_else(broken);
+        state.take_back(caller, self.generation, self.step, polled);
     }
 }

@@ -20,6 +20,10 @@ const OVERSIZED: Cause = Cause::Protocol(Violation::Oversized);
 
 type Answer = fn(Normal) -> Response;
 
+fn huge() -> String {
+    format!("data: {}\n\n", "x".repeat(16 << 20))
+}
+
 /// Each of these answers to a committed write is ambiguous, with its cause.
 async fn expect_ambiguous(answers: &[(Answer, Cause)]) {
     for &(answer, cause) in answers {
@@ -96,9 +100,6 @@ fn a_true_404_is_replayed_only_after_a_new_proof() {
 
 #[law(G7, part = "bad-replies", once)]
 fn a_malformed_or_oversized_reply_is_named_and_not_replayed() {
-    fn huge() -> String {
-        format!("data: {}\n\n", "x".repeat(16 << 20))
-    }
     wire::run(expect_ambiguous(&[
         (|_| typed(JSON, "{not json"), MALFORMED),
         (|_| typed(JSON, "[".repeat(100_000)), MALFORMED),
@@ -144,6 +145,39 @@ fn a_session_whose_handshake_fails_is_deleted() {
                 normal
             });
             expect_half_open_deleted(&wire, Cause::Protocol(Violation::Version)).await;
+        }
+    });
+}
+
+#[law(G8, part = "bad-greeting", once)]
+fn a_session_whose_id_comes_with_an_unusable_answer_is_deleted() {
+    const BROKEN: Cause = Cause::Network(Outage::Broken);
+    let answers: [(Answer, Cause); 11] = [
+        (|_| typed(JSON, "{not json"), MALFORMED),
+        (|_| typed("text/html", "<html>"), MALFORMED),
+        (|_| typed(SSE, "data: {not json\n\n"), MALFORMED),
+        (|_| status(202).into_response(), MALFORMED),
+        (|_| typed(JSON, breaking("{")), BROKEN),
+        (|_| typed(SSE, breaking(": hello\n\n")), BROKEN),
+        (|_| typed(JSON, huge()), OVERSIZED),
+        (|_| typed(SSE, huge()), OVERSIZED),
+        (|_| status(500).into_response(), Cause::Http(500)),
+        (
+            |normal| (status(400), normal).into_response(),
+            Cause::Http(400),
+        ),
+        (
+            |normal| (status(400), normal.error(-32600, "no")).into_response(),
+            Cause::Rpc(-32600),
+        ),
+    ];
+    wire::run(async {
+        for (answer, cause) in answers {
+            let wire = Wire::new().await;
+            wire.twist("initialize", move |normal| {
+                ([("mcp-session-id", "1")], answer(normal))
+            });
+            expect_half_open_deleted(&wire, cause).await;
         }
     });
 }

@@ -12,6 +12,7 @@ mod dropping;
 mod endpoint;
 mod http;
 mod launch;
+mod panics;
 mod proof;
 mod recovery;
 mod rig;

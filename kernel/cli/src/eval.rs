@@ -17,8 +17,9 @@ use crate::failure::Failure;
 use crate::flags::Scoring;
 use crate::interrupt::Interrupt;
 use crate::progress::during;
+use crate::terminal::one_line;
 
-const FINDING_SHAPE: &str = r#"a finding is {"finding": {"summary", "citations": [{"path", "start_line", "end_line", "quote"}]}}"#;
+const FINDING_SHAPE: &str = r#"a finding is {"finding": {"summary", "citations": [{"path", "start_line", "end_line", "quote"}]}}, and its lines are integers from 1"#;
 
 #[derive(clap::Args)]
 #[command(
@@ -131,7 +132,7 @@ fn notes(episode: &EvaluationRun, artifacts: &Artifacts) -> Vec<String> {
 
 fn render(out: &mut impl Write, outcome: &TaskOutcome) -> io::Result<()> {
     writeln!(out, "{}", outcome.task_id)?;
-    let mut row = |name: &str, value: &str| writeln!(out, "  {name:<21} {value}");
+    let mut row = |name: &str, value: &str| writeln!(out, "  {name:<21} {}", one_line(value));
     let episode = match episode_of(outcome) {
         Ok(episode) => episode,
         Err(error) => return row("no episode", &error),

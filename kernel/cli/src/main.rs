@@ -10,6 +10,7 @@ mod interrupt;
 mod pack;
 mod progress;
 mod serve;
+mod terminal;
 mod verify;
 
 use std::process::ExitCode;

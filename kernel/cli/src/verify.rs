@@ -11,6 +11,7 @@ use crate::failure::Failure;
 use crate::flags::Confinement;
 use crate::interrupt::Interrupt;
 use crate::progress::during;
+use crate::terminal::one_line;
 
 #[derive(clap::Args)]
 #[command(
@@ -47,7 +48,11 @@ fn render(out: &mut impl Write, report: &Replay) -> io::Result<()> {
         } else {
             "FAILED"
         };
-        writeln!(out, "{}", format!("{mark:<7}{name:<29}{detail}").trim_end())
+        writeln!(
+            out,
+            "{}",
+            one_line(format!("{mark:<7}{name:<29}{detail}").trim_end())
+        )
     };
     for (name, check) in report.checks.listed() {
         match check.as_object().filter(|_| name == "signals") {
@@ -57,15 +62,9 @@ fn render(out: &mut impl Write, report: &Replay) -> io::Result<()> {
             None => line(name, check, check["detail"].as_str().unwrap_or_default())?,
         }
     }
-    writeln!(
-        out,
-        "{}: {}",
-        report.outcome.as_str(),
-        report
-            .episode_id
-            .as_deref()
-            .unwrap_or("not the folder of one episode")
-    )
+    let id = report.episode_id.as_deref();
+    let id = one_line(id.unwrap_or("not the folder of one episode"));
+    writeln!(out, "{}: {id}", report.outcome.as_str())
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {

@@ -101,7 +101,7 @@ pub const REWARD: Kind = Kind::new("rew-", "reward_id");
 /// Tasks.
 pub const TASK: Kind = Kind::new("task-", "task_id");
 /// Findings.
-pub const FINDING: Kind = Kind::new("finding-", "finding_id");
+pub(crate) const FINDING: Kind = Kind::new("finding-", "finding_id");
 /// Receipts.
 pub const EPISODE: Kind = Kind::new("episode-", "episode_id");
 

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 /// The longest path that a subject or a patch may hold, in bytes.
-pub const MAX_PATH_BYTES: usize = 1024;
+const MAX_PATH_BYTES: usize = 1024;
 /// The longest name that common filesystems hold, in bytes.
 const MAX_NAME_BYTES: usize = 255;
 
 /// Replaces CRLF, then any other CR, by LF.
-pub fn normalize_newlines(text: &str) -> Cow<'_, str> {
+pub(crate) fn normalize_newlines(text: &str) -> Cow<'_, str> {
     match text.contains('\r') {
         true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
         false => text.into(),
@@ -40,6 +40,11 @@ pub fn safe_path(path: &str) -> Option<String> {
             .iter()
             .any(|name| *name == ".." || name.len() > MAX_NAME_BYTES);
     (!refused).then_some(plain)
+}
+
+/// Whether `path` is safe, and is already in its plain form.
+pub(crate) fn is_plain_path(path: &str) -> bool {
+    safe_path(path).is_some_and(|plain| plain == path)
 }
 
 /// The folders above `path`, outermost first.

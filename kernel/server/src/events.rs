@@ -25,7 +25,7 @@ pub(crate) fn event(name: &str, data: &str) -> String {
 /// A result as the events that carry it: `chunk`s, and then `end`.
 ///
 /// The client trims each piece and decodes it alone, so they are ASCII with no spaces.
-pub fn pieces(result: &Json) -> String {
+fn pieces(result: &Json) -> String {
     // Canonical JSON has a space, or anything but ASCII, only inside a string.
     let mut line = String::new();
     for unit in result.canonical().encode_utf16() {

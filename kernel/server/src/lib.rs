@@ -18,7 +18,6 @@ mod v1;
 mod watch;
 
 pub use address::{Address, DEFAULT_HOST, DEFAULT_PORT};
-pub use events::pieces;
 pub use limits::Limits;
 pub use server::{Running, Server};
 pub use standard::ENVIRONMENT;

@@ -6,6 +6,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use axum::extract::State;
 use episode_ors::{Adapter, Code, Job, Outcome, Refusal, Seams, Turn};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -21,6 +22,8 @@ pub(crate) struct Shared<R: Seams, D: Disk> {
     pub adapter: Arc<Adapter<R, D>>,
     pub site: Arc<Site>,
 }
+
+pub(crate) type Served<R, D> = State<Arc<Shared<R, D>>>;
 
 pub(crate) struct Site {
     pub limits: Limits,

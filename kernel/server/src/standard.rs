@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, Request, State};
+use axum::extract::{Path, Request};
 use axum::http::HeaderMap;
 use axum::middleware::{Next, from_fn};
 use axum::response::Response;
@@ -17,7 +17,7 @@ use racelaw_seams::Disk;
 use crate::envelope::{Envelope, Payload, required, token_header};
 use crate::events::{at_once, ending, event, of_call};
 use crate::reply::{Reply, json, object};
-use crate::shared::Shared;
+use crate::shared::{Served, Shared};
 
 /// The name of the one environment.
 pub const ENVIRONMENT: &str = "residency";
@@ -26,8 +26,6 @@ const SESSION_HEADER: &str = "X-Session-ID";
 const LONGEST_SID: usize = 128;
 /// The client may send this key with any body. It is never read.
 const SECRETS: &str = "secrets";
-
-type Served<R, D> = State<Arc<Shared<R, D>>>;
 
 pub(crate) fn routes<R: Seams, D: Disk>() -> Router<Arc<Shared<R, D>>> {
     let environments = async || json(&Json::array([ENVIRONMENT]));

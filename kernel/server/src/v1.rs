@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post};
@@ -13,14 +13,13 @@ use racelaw_seams::Disk;
 
 use crate::envelope::{Payload, required, token_header};
 use crate::reply::{Reply, json, object};
-use crate::shared::Shared;
+use crate::shared::{Served, Shared};
 
 /// The path under which this dialect is served.
 pub const PREFIX: &str = "/ors/v1";
 
 const LONGEST_KEY: usize = 255;
 
-type Served<R, D> = State<Arc<Shared<R, D>>>;
 type Interaction<R> = fn(&ResidencyKernel<R>, &str) -> Result<Json, episode_kernel::Refusal>;
 
 pub(crate) fn routes<R: Seams, D: Disk>() -> Router<Arc<Shared<R, D>>> {

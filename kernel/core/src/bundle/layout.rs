@@ -9,9 +9,9 @@ use crate::json::Json;
 use crate::scoring::{Artifacts, EvaluationRun};
 
 /// The file that lists a bundle's members.
-pub const BUNDLE_MANIFEST: &str = "episode-bundle.json";
+pub(super) const BUNDLE_MANIFEST: &str = "episode-bundle.json";
 /// The version of the bundle format.
-pub const BUNDLE_VERSION: &str = "traaviis.episode-bundle.v1";
+pub(super) const BUNDLE_VERSION: &str = "traaviis.episode-bundle.v1";
 pub(super) const SUBJECT_FOLDER: &str = "subject";
 
 pub(super) struct BundleFile<'a> {

@@ -11,6 +11,6 @@ mod replay;
 mod stored;
 
 pub use fault::{Check, Fault};
-pub use layout::{BUNDLE_MANIFEST, BUNDLE_VERSION};
-pub use publish::{PublishError, Published, Publisher, STAGING_PREFIX, Staged};
+use layout::{BUNDLE_MANIFEST, BUNDLE_VERSION};
+pub use publish::{PublishError, Published, Publisher, Staged};
 pub use replay::{Outcome, Replay, replay, replay_on};

@@ -20,7 +20,7 @@ use crate::text::{folders_above, hex};
 
 /// How the name of a bundle that is still being written starts. Its owner and
 /// some random digits follow.
-pub const STAGING_PREFIX: &str = ".tmp-episode-";
+const STAGING_PREFIX: &str = ".tmp-episode-";
 
 /// Each sync waits for the device, so past this many, one for the whole filesystem is quicker.
 const MOST_FILES_SYNCED_SINGLY: usize = 64;

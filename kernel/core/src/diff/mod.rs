@@ -17,7 +17,7 @@ use crate::text::{folders_above, normalize_newlines};
 use parse::{Action, Section};
 
 /// The most text that one diff may produce, over all the files that it writes.
-pub const MAX_PATCHED_BYTES: usize = 256 << 20;
+const MAX_PATCHED_BYTES: usize = 256 << 20;
 
 /// Why a diff does not apply. Lines are the diff's own, from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -53,6 +53,10 @@ pub enum JsonFault {
     ByteOrderMark,
     #[error("expected {0}")]
     Expected(&'static str),
+    #[error("{0}, which JSON does not allow,")]
+    Foreign(&'static str),
+    #[error("a bad escape (a backslash is written `\\\\`, and `\\u` takes four hex digits)")]
+    Escape,
     #[error("a number too large for a float")]
     Overflow,
     #[error("an unpaired surrogate escape")]
@@ -89,7 +93,8 @@ impl Json {
             at: 0,
             syntax,
         };
-        reader.document().map_err(|fault| locate(fault, reader.at))
+        let read = reader.document();
+        read.map_err(|fault| locate(reader.explained(fault), reader.at))
     }
 }
 
@@ -108,6 +113,20 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// Names what people bring from other formats, where that is what stopped the reading.
+    fn explained(&self, fault: JsonFault) -> JsonFault {
+        let (before, rest) = self.text.as_bytes().split_at(self.at);
+        let after_comma = before.trim_ascii_end().ends_with(b",");
+        JsonFault::Foreign(match (&fault, rest) {
+            (JsonFault::Expected(_), [b'/', b'/' | b'*', ..] | [b'#', ..]) => "a comment",
+            (JsonFault::Expected(_), [b'`', b'`', b'`', ..]) => "a Markdown fence",
+            (JsonFault::Expected(_), [b']' | b'}', ..]) if after_comma => {
+                "a comma before a closing bracket"
+            }
+            _ => return fault,
+        })
+    }
+
     fn peek(&self) -> Option<u8> {
         self.text.as_bytes().get(self.at).copied()
     }
@@ -274,11 +293,7 @@ impl Reader<'_> {
             Some(b'n') => '\n',
             Some(b'r') => '\r',
             Some(b't') => '\t',
-            _ => {
-                return Err(JsonFault::Expected(
-                    "an escape (a backslash is written `\\\\`)",
-                ));
-            }
+            _ => return Err(JsonFault::Escape),
         };
         self.at += 1;
         Ok(escaped)
@@ -288,7 +303,7 @@ impl Reader<'_> {
         let unit = (self.text.get(self.at..self.at + 4))
             .filter(|digits| !digits.starts_with('+'))
             .and_then(|digits| u16::from_str_radix(digits, 16).ok())
-            .ok_or(JsonFault::Expected("four hex digits"))?;
+            .ok_or(JsonFault::Escape)?;
         self.at += 4;
         Ok(unit)
     }

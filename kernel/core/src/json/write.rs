@@ -22,7 +22,7 @@ impl Json {
 
     /// As [`pretty`](Self::pretty), but `unsorted`, a value borrowed from this
     /// one, keeps its keys in the order that they were listed in.
-    pub fn pretty_keeping(&self, unsorted: &Json) -> String {
+    pub(crate) fn pretty_keeping(&self, unsorted: &Json) -> String {
         let mut out = String::new();
         write_pretty(&mut out, self, 0, unsorted);
         out.push('\n');

@@ -28,7 +28,11 @@ fn unread(place: &str, object: &Json, known: &str) -> Vec<String> {
 }
 
 pub(super) fn of_reward(reward: &Json) -> Vec<String> {
-    unread("", reward, REWARD_KEYS)
+    let caps = reward["caps"].as_array().unwrap_or_default().iter();
+    let idle = (caps.filter_map(|cap| cap["when"]["signal"].as_str()))
+        .filter(|signal| reward["signals"].get(signal).is_none())
+        .map(|signal| format!("has a cap on `{signal}`, which is not among its `signals`"));
+    (unread("", reward, REWARD_KEYS).into_iter().chain(idle)).collect()
 }
 
 pub(super) fn of_task(task: &Json, reward: &Json) -> Vec<String> {

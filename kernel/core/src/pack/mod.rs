@@ -16,17 +16,25 @@ use racelaw_seams::{Disk, Real};
 
 use crate::SUBSTRATE_PROFILE;
 use crate::identity::{REWARD, SNAPSHOT, TASK, environment_id};
-use crate::json::{Json, Object};
+use crate::json::{Json, Object, Syntax};
 use crate::package::tree::Tree;
 use crate::package::{
     ENVIRONMENT_VERSION, MANIFEST, Package, Subject, Task, TreeError, require_closure,
+    require_sound_reward,
 };
 use crate::refusal::Refusal;
+use crate::text::{is_blank, is_plain_path};
 
 const SUBJECT_FOLDER: &str = "subject";
 const TASKS_FOLDER: &str = "tasks";
 const REWARD_FILE: &str = "reward.json";
 const SNAPSHOT_FILE: &str = "snapshot.json";
+
+/// Packing rewrites what it reads, which would lose the first value of a repeated key.
+const SYNTAX: Syntax = Syntax {
+    duplicate_keys: false,
+    ..Syntax::FILE
+};
 
 /// Why a folder was not packed. Paths are relative to it.
 #[derive(Debug, thiserror::Error)]
@@ -44,6 +52,8 @@ pub enum PackError {
         "`{SUBJECT_FOLDER}/{0}` is a link or a special file, or has a name that is not portable; remove it, or pass --exclude"
     )]
     Unsealable(String),
+    #[error("`{0}` has a name that is not portable; rename it")]
+    Misnamed(String),
     #[error("`{0}` is not a JSON object")]
     NotAnObject(String),
     #[error("`{0}` does not say what to do; give it `\"instructions\": {{\"objective\": \"…\"}}`")]
@@ -70,7 +80,7 @@ pub struct Packed {
 }
 
 fn read_object(tree: &Tree<Real>, path: &str) -> Result<Json, PackError> {
-    Some(tree.document(path)?)
+    Some(tree.document(path, SYNTAX)?)
         .filter(|read| read.as_object().is_some())
         .ok_or_else(|| PackError::NotAnObject(path.to_owned()))
 }
@@ -97,9 +107,11 @@ fn read_tasks(tree: &Tree<Real>) -> Result<BTreeMap<String, Json>, PackError> {
         .into_keys()
         .filter(is_task)
         .map(|path| format!("{TASKS_FOLDER}/{path}"));
-    paths
-        .map(|path| Ok((path.clone(), read_object(tree, &path)?)))
-        .collect()
+    let read = |path: String| match is_plain_path(&path) {
+        true => read_object(tree, &path).map(|task| (path, task)),
+        false => Err(PackError::Misnamed(path)),
+    };
+    paths.map(read).collect()
 }
 
 fn listed<'a>(manifest: &'a Json, key: &str) -> &'a [Json] {
@@ -196,7 +208,10 @@ fn require_admissible(
     reward: &Arc<Json>,
     subject: &Arc<Subject>,
 ) -> Result<(), PackError> {
-    if task["instructions"]["objective"].as_str().is_none() {
+    if task["instructions"]["objective"]
+        .as_str()
+        .is_none_or(is_blank)
+    {
         return Err(PackError::NoObjective(path.to_owned()));
     }
     let admitted = Task::new(task.clone(), reward.clone(), subject.clone());
@@ -241,6 +256,7 @@ pub fn pack(root: &Path, exclusions: &[String]) -> Result<Packed, PackError> {
     if !root.join(SUBJECT_FOLDER).is_dir() {
         return Err(PackError::NoSubject);
     }
+    tree.require_folder(SUBJECT_FOLDER)?;
     let mut tasks = read_tasks(&tree)?;
     if tasks.is_empty() {
         return Err(PackError::NoTasks);
@@ -254,6 +270,8 @@ pub fn pack(root: &Path, exclusions: &[String]) -> Result<Packed, PackError> {
         read_if_present(&tree, REWARD_FILE)?,
         tasks.values(),
     ));
+
+    require_sound_reward(&reward).map_err(|refusal| refusal.within(REWARD_FILE))?;
 
     let mut paths = BTreeMap::new();
     let mut warnings: Vec<String> = doubts::of_reward(&reward)
@@ -284,6 +302,8 @@ pub fn pack(root: &Path, exclusions: &[String]) -> Result<Packed, PackError> {
         replace(root, path, &task.pretty())?;
     }
     replace(root, MANIFEST, &manifest.pretty())?;
+    // Opening reads the subject into memory again.
+    drop(subject);
     Ok(Packed {
         package: Package::open(root)?,
         warnings,

@@ -12,10 +12,11 @@ use crate::field::Field;
 use crate::glob::{Glob, any_matches};
 use crate::identity::{SNAPSHOT, hash};
 use crate::json::Json;
-use crate::package::tree::Tree;
-use crate::package::{Body, Content, MAX_TREE_BYTES, SNAPSHOT_VERSION, Subject};
+use crate::package::subject::SNAPSHOT_VERSION;
+use crate::package::tree::{MAX_TREE_BYTES, Tree};
+use crate::package::{Body, Content, Subject};
 use crate::refusal::Refusal;
-use crate::text::safe_path;
+use crate::text::is_plain_path;
 
 /// What tools leave in a source folder. Each is listed once it matches something.
 const CLUTTER: [&str; 4] = [".git", ".git/*", "*__pycache__/*", "*.DS_Store"];
@@ -52,7 +53,7 @@ pub(super) fn take(
         .into_iter()
         .filter(|(path, _)| !any_matches(&globs, path))
     {
-        if kind != EntryKind::File || safe_path(&path).as_ref() != Some(&path) {
+        if kind != EntryKind::File || !is_plain_path(&path) {
             return Err(PackError::Unsealable(path));
         }
         let file = tree.load(&format!("{SUBJECT_FOLDER}/{path}"), &mut room)?;

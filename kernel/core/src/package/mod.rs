@@ -15,15 +15,15 @@ use std::path::Path;
 use racelaw_seams::{Disk, Real};
 
 pub use catalog::Catalog;
-pub use subject::{Body, Content, SNAPSHOT_VERSION, Subject, TreeFile};
-pub(crate) use task::Plan;
+pub use subject::{Body, Content, Subject, TreeFile};
 pub use task::Task;
-pub use tree::{MAX_TREE_BYTES, TreeError};
+pub(crate) use task::{Plan, require_sound_reward};
+pub use tree::TreeError;
 
 use crate::SUBSTRATE_PROFILE;
 use crate::field::{Field, Read};
 use crate::identity::{Kind, REWARD, SNAPSHOT, TASK, environment_id};
-use crate::json::Json;
+use crate::json::{Json, Syntax};
 use crate::refusal::{AdmissionCode, Refusal};
 use subject::Seal;
 use tree::Tree;
@@ -31,7 +31,7 @@ use tree::Tree;
 /// The one fixed name in a package.
 pub const MANIFEST: &str = "environment.json";
 /// The version of the manifest format.
-pub const ENVIRONMENT_VERSION: &str = "traaviis.environment.v1";
+pub(crate) const ENVIRONMENT_VERSION: &str = "traaviis.environment.v1";
 
 /// An opened package.
 #[derive(Debug)]
@@ -103,16 +103,18 @@ impl Listing {
 }
 
 fn read_manifest<D: Disk>(tree: &Tree<D>) -> Result<Json, Refusal> {
-    let manifest = tree.document(MANIFEST).map_err(|error| match error {
-        TreeError::Io { error, .. }
-            if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-        {
-            AdmissionCode::EnvMissing.because(format_args!(
-                "there is no {MANIFEST}, so this is not a package"
-            ))
-        }
-        other => AdmissionCode::EnvMalformed.because(other),
-    })?;
+    let manifest = tree
+        .document(MANIFEST, Syntax::FILE)
+        .map_err(|error| match error {
+            TreeError::Io { error, .. }
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                AdmissionCode::EnvMissing.because(format_args!(
+                    "there is no {MANIFEST}, so this is not a package"
+                ))
+            }
+            other => AdmissionCode::EnvMalformed.because(other),
+        })?;
     let substrate = &manifest["substrate_profile"];
     let (code, cause) = match substrate.as_str() {
         Some(SUBSTRATE_PROFILE) => return Ok(manifest),
@@ -140,7 +142,7 @@ fn reopen<D: Disk>(
     [unreadable, changed]: [AdmissionCode; 2],
 ) -> Result<Json, Refusal> {
     let document = tree
-        .document(path)
+        .document(path, Syntax::FILE)
         .map_err(|error| unreadable.because(error))?;
     if kind.id_of(&document) != *id || document[kind.key].as_str() != Some(id) {
         return Err(changed.because(format_args!(
@@ -192,13 +194,8 @@ pub(crate) fn require_closure(
 impl Package {
     /// Opens the package in the folder `root`, stopping at its first fault.
     pub fn open(root: &Path) -> Result<Self, Refusal> {
-        Self::open_on(&Real, root)
-    }
-
-    /// As [`open`](Self::open), on any disk.
-    pub fn open_on<D: Disk>(disk: &D, root: &Path) -> Result<Self, Refusal> {
         use AdmissionCode as Code;
-        let tree = Tree { disk, root };
+        let tree = Tree { disk: &Real, root };
         let manifest = read_manifest(&tree)?;
         let listing =
             Listing::read(&manifest).map_err(|field| Code::EnvMalformed.because(field))?;

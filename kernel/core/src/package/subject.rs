@@ -14,10 +14,10 @@ use crate::glob::{Glob, any_matches};
 use crate::identity::{SNAPSHOT, hash};
 use crate::json::Json;
 use crate::refusal::{AdmissionCode, Refusal};
-use crate::text::{folders_above, normalize_newlines, safe_path};
+use crate::text::{folders_above, is_plain_path, normalize_newlines};
 
 /// The version of the snapshot format.
-pub const SNAPSHOT_VERSION: &str = "residency.snapshot.v1";
+pub(crate) const SNAPSHOT_VERSION: &str = "residency.snapshot.v1";
 
 /// What a file holds. Clones share it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub enum Body {
 
 impl Body {
     /// Text with its line ends made LF, if `bytes` are UTF-8.
-    pub fn text_from(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn text_from(bytes: &[u8]) -> Option<Self> {
         Some(Self::Text(
             normalize_newlines(str::from_utf8(bytes).ok()?).into(),
         ))
@@ -83,9 +83,7 @@ impl Seal {
             .map(|(path, hash)| Ok((path.to_string(), hash.text()?)))
             .collect::<Read<_>>()?;
         for path in hashes.keys() {
-            if safe_path(path).as_ref() != Some(path)
-                || folders_above(path).any(|above| hashes.contains_key(above))
-            {
+            if !is_plain_path(path) || folders_above(path).any(|above| hashes.contains_key(above)) {
                 return Err(AdmissionCode::AdmissionSubject.because(format_args!(
                     "`{path}` is not a path that a subject can hold"
                 )));
@@ -234,7 +232,7 @@ impl Subject {
     }
 
     /// Whether `path` is sealed with mode `0755`.
-    pub fn is_executable(&self, path: &str) -> bool {
+    pub(crate) fn is_executable(&self, path: &str) -> bool {
         self.snapshot["file_modes"][path].as_str() == Some("0755")
     }
 

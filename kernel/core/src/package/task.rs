@@ -50,6 +50,21 @@ pub(super) fn planned_signals(task: &Json) -> Result<[Vec<String>; 2], Refusal> 
     ])
 }
 
+fn require_signal_ids<'a>(mut names: impl Iterator<Item = &'a str>) -> Result<(), Refusal> {
+    match names.find(|name| !is_signal_id(name)) {
+        None => Ok(()),
+        Some(name) => Err(AdmissionCode::SignalId.because(format_args!(
+            "the signal {name:?} does not match [a-z][a-z0-9_]{{0,63}}"
+        ))),
+    }
+}
+
+/// The part of admitting a task that concerns its reward alone.
+pub(crate) fn require_sound_reward(reward: &Json) -> Result<(), Refusal> {
+    let reward = Reward::read(&Field::root("reward", reward))?;
+    require_signal_ids(reward.signals().chain(reward.capped_signals()))
+}
+
 fn require_own_id(kind: Kind, document: &Json, id: &str) -> Result<(), Refusal> {
     let declared = &document[kind.key];
     if declared.is_null() || declared.as_str() == Some(id) {
@@ -125,16 +140,7 @@ impl Task {
 
         let planned = required.iter().chain(&not_applicable).map(String::as_str);
         let signals: BTreeSet<&str> = reward.signals().chain(planned).collect();
-        if let Some(name) = signals
-            .iter()
-            .copied()
-            .chain(reward.capped_signals())
-            .find(|name| !is_signal_id(name))
-        {
-            return Err(AdmissionCode::SignalId.because(format_args!(
-                "the signal {name:?} does not match [a-z][a-z0-9_]{{0,63}}"
-            )));
-        }
+        require_signal_ids(signals.iter().copied().chain(reward.capped_signals()))?;
 
         let reward_id = REWARD.id_of(&self.reward);
         require_own_id(SNAPSHOT, self.subject.snapshot(), self.subject.id())?;

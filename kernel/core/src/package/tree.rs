@@ -13,7 +13,7 @@ use crate::json::{Json, JsonError, Syntax};
 use crate::text::folders_above;
 
 /// The largest file, and the largest subject, that is read into memory.
-pub const MAX_TREE_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_TREE_BYTES: u64 = 1 << 30;
 
 /// Why a file or folder cannot be used. Paths are relative to the tree's root.
 #[derive(Debug, thiserror::Error)]
@@ -123,10 +123,10 @@ impl<D: Disk> Tree<'_, D> {
     }
 
     /// Reads a JSON file at any safe path.
-    pub fn document(&self, path: &str) -> Result<Json, TreeError> {
+    pub fn document(&self, path: &str, syntax: Syntax) -> Result<Json, TreeError> {
         if let Some((folder, _)) = path.rsplit_once('/') {
             self.require_folder(folder)?;
         }
-        self.json(path, Syntax::FILE)
+        self.json(path, syntax)
     }
 }

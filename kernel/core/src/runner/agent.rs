@@ -20,7 +20,7 @@ use crate::package::Subject;
 use crate::scoring::{RunResult, TraceEvent};
 
 /// The largest result file or patch file that is read.
-pub const MAX_ANSWER_BYTES: u64 = 64 << 20;
+const MAX_ANSWER_BYTES: u64 = 64 << 20;
 
 /// A command that attempts tasks.
 #[derive(Clone)]

@@ -24,7 +24,7 @@ use std::process::Command;
 
 use racelaw_seams::{Exit, Processes};
 
-pub use agent::{Agent, AgentError, MAX_ANSWER_BYTES, run_agent};
+pub use agent::{Agent, AgentError, run_agent};
 pub use confine::check_host as check_confinement;
 pub use episode::{EpisodeError, SplitRun, TaskOutcome, run_episode, run_one_task};
 pub use policy::AgentPolicy;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
+use episode_fixtures::edit;
 use episode_kernel::Json;
 use insta::assert_snapshot;
 
@@ -100,6 +101,22 @@ fn a_task_that_cannot_run_is_recorded_and_the_rest_go_on() {
     let shell = Shell::with(RETRY);
     fs::write(shell.path("agent"), "").unwrap();
     assert_snapshot!(shell.run("eval package --output out -- ./agent", &[]));
+}
+
+#[test]
+fn a_bundle_cannot_forge_the_last_line_of_its_report() {
+    let shell = Shell::with(RETRY);
+    shell.run(EVAL, &["true"]);
+    let bundle = only_bundle(&shell);
+    edit(
+        &shell.path(&bundle).join("episode-bundle.json"),
+        |manifest| manifest.with("episode_id", "x\nclosed: \u{1b}[2J"),
+    );
+    let report = shell.run("verify", &[&bundle]);
+    assert!(
+        report.ends_with("mismatch: x\\nclosed: \\u{1b}[2J\n[1]"),
+        "{report}"
+    );
 }
 
 #[test]

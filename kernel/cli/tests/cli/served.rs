@@ -1,27 +1,18 @@
 //! `episode serve`, running in a scratch folder.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
 use std::process::{Child, ExitStatus, Stdio};
 
 use episode_client::Client;
+pub use episode_fixtures::{cases, episode_id};
 use episode_kernel::Json;
 use episode_ors::{Call, Key, Surface, Transport, TransportError};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::shell::{Shell, repository};
+use crate::shell::Shell;
 
 pub const RETRY: &str = "fixtures/retry/package";
-
-/// The frozen submissions, each with its receipt.
-pub fn cases() -> Vec<Json> {
-    let expected = fs::read(repository("fixtures/retry/expected.json")).unwrap();
-    Json::parse(&expected).unwrap()["cases"]
-        .as_array()
-        .unwrap()
-        .to_vec()
-}
 
 pub fn keyed(submission: Json, key: &str) -> Call {
     Call::new(submission, Key::Given(key.to_owned()))
@@ -94,8 +85,4 @@ pub fn episode(client: &Client, task_id: &str, submission: Json) -> Result<Json,
     let output = client.submit(&session, &keyed(submission, "key"))?;
     let _ = client.close(&session);
     Ok(output)
-}
-
-pub fn episode_id(output: &Json) -> &str {
-    output["metadata"]["episode_id"].as_str().unwrap()
 }

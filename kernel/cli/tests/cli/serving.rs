@@ -234,7 +234,7 @@ fn interop_the_official_python_client_gets_its_reward() {
         python.exists(),
         "{python:?} is missing: run `cargo xtask test`"
     );
-    let (shell, case) = (Shell::with(RETRY), cases().remove(0));
+    let (shell, case) = (Shell::with(RETRY), &cases()[0]);
     let served = Served::start(&shell, &["--split", "test"]);
     let output = Command::new(python)
         .arg(repository("fixtures/peers/python/submit.py"))

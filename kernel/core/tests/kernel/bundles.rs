@@ -6,39 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use episode_kernel::bundle::{Outcome, replay};
-use episode_kernel::identity::EPISODE;
 use episode_kernel::{Json, State, Verifiers};
 
-use crate::scoring::{Always, rewarded};
+use crate::scoring::rewarded;
 use crate::world::{
-    Counted, chmod, creating, edit, json, kernel_with, package, published, read_json, submit,
-    tested_by, write,
+    Recorded, chmod, creating, edit, files_under, json, judging, kernel_with, package, published,
+    reseal, submit, tested_by, write,
 };
-
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    entries
-        .flat_map(|path| {
-            if path.is_dir() {
-                files_under(&path)
-            } else {
-                vec![path]
-            }
-        })
-        .collect()
-}
-
-fn reseal(bundle: &Path, change: impl FnOnce(Json) -> Json) {
-    edit(&bundle.join("receipt.json"), |receipt| {
-        EPISODE.seal(change(receipt))
-    });
-    let id = read_json(&bundle.join("receipt.json"))["episode_id"].clone();
-    edit(&bundle.join("episode-bundle.json"), |manifest| {
-        manifest.with("episode_id", id)
-    });
-}
 
 fn tested_bundle() -> (tempfile::TempDir, PathBuf) {
     let kernel = kernel_with(
@@ -54,7 +28,7 @@ fn tested_bundle() -> (tempfile::TempDir, PathBuf) {
 
 /// The outcome, the first check that failed, and whether anything was executed.
 fn replayed(bundle: &Path) -> (Outcome, String, bool) {
-    let processes = Arc::new(Counted::default());
+    let processes = Arc::new(Recorded::default());
     let report = replay(bundle, &Verifiers::default().running_on(processes.clone()));
     let failed = report
         .checks
@@ -63,7 +37,7 @@ fn replayed(bundle: &Path) -> (Outcome, String, bool) {
     (
         report.outcome,
         failed.map_or("", |(name, _)| name).to_owned(),
-        processes.runs() > 0,
+        !processes.commands().is_empty(),
     )
 }
 
@@ -157,7 +131,7 @@ fn an_unknown_version_or_a_missing_verifier_is_unavailable() {
     assert_eq!(tampered(newer).0, Outcome::Unavailable);
 
     let verifiers = Verifiers::default()
-        .with("mine", Arc::new(Always(State::Pass)))
+        .with("mine", judging(|| Ok(State::Pass)))
         .unwrap();
     let package = rewarded(r#"{"signals": {"mine": {"weight": 1}}}"#, "{}");
     let (_output, bundle) = published(&submit(

@@ -2,20 +2,15 @@
 
 use episode_kernel::bundle::{Outcome, replay};
 use episode_kernel::runner::{Agent, run_episode};
-use episode_kernel::{EpisodeKernel, Json, Package, RunnerProfile, Verifiers};
+use episode_kernel::{EpisodeKernel, Json, RunnerProfile, Verifiers};
 
-use crate::world::{kernel, published, read_json, retry, submit};
+use crate::world::{RETRY, cases, kernel, published, submit};
 
 #[test]
 fn each_submission_gives_its_receipt_and_replays() {
-    let kernel = kernel(
-        &Package::open(&retry("package")).unwrap(),
-        RunnerProfile::Submission,
-    );
-    let expected = read_json(&retry("expected.json"));
-    let cases = expected["cases"].as_array().unwrap();
-    assert_eq!(cases.len(), 5);
-    for case in cases {
+    let kernel = kernel(&RETRY, RunnerProfile::Submission);
+    assert_eq!(cases().len(), 5);
+    for case in cases() {
         let submission: &Json = &case["submission"];
         let episode = submit(
             &kernel,
@@ -36,10 +31,7 @@ fn each_submission_gives_its_receipt_and_replays() {
 
 #[test]
 fn local_runs_give_their_receipts_and_replay() {
-    let kernel = kernel(
-        &Package::open(&retry("package")).unwrap(),
-        RunnerProfile::Local,
-    );
+    let kernel = kernel(&RETRY, RunnerProfile::Local);
     for (script, id) in [
         (
             "printf '{}' > finding.json; echo hi",

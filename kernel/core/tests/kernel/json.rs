@@ -98,16 +98,25 @@ fn what_is_not_json_is_refused_with_its_place() {
         "NaN",
         "Infinity",
         "-Infinity",
-        "[1,]",
-        "{\"a\":1,}",
         "01",
         "1.",
         "[1 2]",
         "{} x",
         "",
-        "\"\\u+123\"",
     ] {
         assert!(matches!(fault(text), JsonFault::Expected(_)), "{text}");
+    }
+    for text in [r#""\u+123""#, r#""C:\Users""#, r##""\#""##] {
+        assert_eq!(fault(text), JsonFault::Escape);
+    }
+    for (text, habit) in [
+        ("[1,]", "a comma before a closing bracket"),
+        ("{\"a\": 1,\n}", "a comma before a closing bracket"),
+        ("// note\n{}", "a comment"),
+        ("{\"a\": 1 # note\n}", "a comment"),
+        ("```json\n{}\n```", "a Markdown fence"),
+    ] {
+        assert_eq!(fault(text), JsonFault::Foreign(habit));
     }
     assert_eq!(fault("1e999"), JsonFault::Overflow);
     for text in [r#""\ud800""#, r#""\udc00\ud800""#, r#""\ud800\u0041""#] {

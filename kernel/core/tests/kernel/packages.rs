@@ -10,7 +10,7 @@ use episode_kernel::{
     Catalog, EpisodeKernel, Json, Options, Package, ResidencyKernel, RunnerProfile, Subject,
 };
 
-use crate::world::{chmod, copy_of_retry, edit, json, options, read_json, retry, write};
+use crate::world::{RETRY, chmod, copy_of_retry, edit, json, options, read_json, write};
 
 fn opened(change: impl FnOnce(&Path)) -> &'static str {
     let copy = copy_of_retry();
@@ -209,7 +209,7 @@ fn a_checkout_with_another_umask_or_other_line_ends_opens() {
 
 #[test]
 fn a_split_holds_its_own_tasks() {
-    let package = Package::open(&retry("package")).unwrap();
+    let package = &*RETRY;
     assert_eq!(package.split("test").unwrap().tasks().len(), 1);
     assert_eq!(
         package
@@ -294,7 +294,7 @@ fn start_refuses_what_scoring_could_not_read() {
 
 #[test]
 fn a_full_table_refuses_until_a_session_is_closed() {
-    let package = Package::open(&retry("package")).unwrap();
+    let package = &*RETRY;
     let kernel: ResidencyKernel = ResidencyKernel::new(
         package.catalog(),
         Options {

@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::path::Path;
 
 use episode_kernel::pack::pack;
 
-use crate::world::{copy_of_retry, edit, json, read_json, retry, tested_by, unpacked, write};
+use crate::world::{PACKAGE, copy_of_retry, edit, json, read_json, tested_by, unpacked, write};
 
 #[test]
 fn packing_a_package_changes_no_byte() {
@@ -19,7 +20,7 @@ fn packing_a_package_changes_no_byte() {
     ] {
         assert_eq!(
             fs::read(copy.path().join(path)).unwrap(),
-            fs::read(retry("package").join(path)).unwrap(),
+            fs::read(format!("{PACKAGE}/{path}")).unwrap(),
             "{path}"
         );
     }
@@ -101,8 +102,56 @@ fn a_folder_with_a_fault_is_left_as_it_was() {
 
     edit(&task, |_| json("{}"));
     assert!(failure().contains("does not say what to do"));
+    write(
+        folder.path(),
+        "tasks/task.json",
+        r#"{"instructions": {"objective": " "}}"#,
+    );
+    assert!(failure().contains("does not say what to do"));
     symlink("elsewhere", folder.path().join("subject/link")).unwrap();
     assert!(failure().starts_with("`subject/link` is a link"));
+    write(
+        folder.path(),
+        "tasks/task.json",
+        r#"{"test_plan": {}, "test_plan": null}"#,
+    );
+    assert!(failure().contains("a repeated key"));
+}
+
+#[test]
+fn a_folder_that_would_not_open_as_a_package_is_not_written_to() {
+    let (linked, misnamed) = (unpacked(&[], "{}"), unpacked(&[], "{}"));
+    let rename = |root: &Path, from, to| fs::rename(root.join(from), root.join(to)).unwrap();
+    rename(linked.path(), "subject", "source");
+    symlink("source", linked.path().join("subject")).unwrap();
+    rename(misnamed.path(), "tasks/task.json", r"tasks/a\b.json");
+    for (folder, culprit) in [(linked, "`subject`"), (misnamed, r"`tasks/a\b.json`")] {
+        let failure = pack(folder.path(), &[]).unwrap_err().to_string();
+        assert!(failure.starts_with(culprit), "{failure}");
+        assert!(!folder.path().join("snapshot.json").exists());
+    }
+}
+
+#[test]
+fn a_misspelled_signal_is_laid_at_the_rewards_door() {
+    let folder = unpacked(&[], "{}");
+    let reward = r#"{"signals": {"patch": {"weight": 1}},
+                     "caps": [{"when": {"signal": "path", "state": "fail"}, "reward_max": 0}]}"#;
+    write(folder.path(), "reward.json", reward);
+    assert_eq!(
+        pack(folder.path(), &[]).unwrap().warnings,
+        ["`reward.json` has a cap on `path`, which is not among its `signals`"]
+    );
+    write(
+        folder.path(),
+        "reward.json",
+        reward.replace("patch", "Patch"),
+    );
+    let failure = pack(folder.path(), &[]).unwrap_err().to_string();
+    assert!(
+        failure.starts_with("[SIGNAL_ID] reward.json: "),
+        "{failure}"
+    );
 }
 
 #[test]

@@ -1,30 +1,14 @@
 //! Findings, rewards and injected verifiers.
 
-use std::sync::Arc;
-
 use episode_kernel::bundle::{Outcome, replay};
 use episode_kernel::json::MAX_DEPTH;
 use episode_kernel::pack::pack;
-use episode_kernel::{
-    Case, Evidence, Json, Package, Platform, RunnerProfile, State, Verifier, VerifierError,
-    Verifiers,
-};
+use episode_kernel::{Json, Package, Platform, RunnerProfile, State, Verifiers};
 
 use crate::world::{
-    creating, detail, json, kernel, kernel_with, package, published, state, submit, unpacked, write,
+    creating, detail, json, judging, kernel, kernel_with, package, published, state, submit,
+    unpacked, write,
 };
-
-pub struct Always(pub State);
-
-impl Verifier for Always {
-    fn version(&self) -> &str {
-        "always.v1"
-    }
-
-    fn verify(&self, _: &Case<'_>) -> Result<Evidence, VerifierError> {
-        Ok(Evidence::of(self.0))
-    }
-}
 
 pub fn rewarded(reward: &str, task: &str) -> Package {
     let folder = unpacked(&[], task);
@@ -33,8 +17,8 @@ pub fn rewarded(reward: &str, task: &str) -> Package {
 }
 
 fn saying(states: &[(&str, State)]) -> Verifiers {
-    let with = |verifiers: Verifiers, (signal, state): &(&str, State)| {
-        verifiers.with(signal, Arc::new(Always(*state))).unwrap()
+    let with = |verifiers: Verifiers, &(signal, state): &(&str, State)| {
+        verifiers.with(signal, judging(move || Ok(state))).unwrap()
     };
     states.iter().fold(Verifiers::default(), with)
 }
@@ -155,7 +139,7 @@ fn a_built_in_verifier_cannot_be_replaced() {
     ] {
         assert_eq!(
             Verifiers::default()
-                .with(signal, Arc::new(Always(State::Pass)))
+                .with(signal, judging(|| Ok(State::Pass)))
                 .err()
                 .unwrap()
                 .code(),

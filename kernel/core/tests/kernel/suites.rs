@@ -10,7 +10,7 @@ use episode_kernel::{
 };
 
 use crate::world::{
-    Counted, chmod, creating, detail, json, kernel, kernel_with, options, package, published,
+    Recorded, chmod, creating, detail, json, kernel, kernel_with, options, package, published,
     state, submit, tested_by, unpacked,
 };
 
@@ -150,14 +150,14 @@ fn rewriting_a_protected_test_changes_nothing() {
 
 #[test]
 fn each_phase_runs_once_however_the_episode_is_published() {
-    let processes = Arc::new(Counted::default());
+    let processes = Arc::new(Recorded::default());
     let kernel = kernel_with(
         &package(&[], &tested_by("true")),
         Verifiers::default().running_on(processes.clone()),
     );
     let episode = submit(&kernel, Json::Null, Some(&creating("new", "x")));
     published(&episode);
-    assert_eq!(processes.runs(), 2);
+    assert_eq!(processes.commands().len(), 2);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use episode_kernel::bundle::{Outcome, replay};
-use episode_kernel::identity::{EPISODE, digest, patch_id};
+use episode_kernel::identity::{digest, patch_id};
 use episode_kernel::runner::{Agent, SplitRun, run_agent, run_episode, run_one_task};
 use episode_kernel::{
     EpisodeKernel, Json, Options, Package, Platform, Publisher, ResidencyKernel, RunnerProfile,
@@ -19,10 +19,11 @@ use racelaw::seams::Real;
 use racelaw::{expect_eq, law};
 
 use crate::fixtures::{
-    RETRY, TASK_ID, answer, case, edit, episode, first_task, kernel, kernel_of, only_task, options,
-    published, read_json, requiring, retry_with_tests, set, subject, submission, verifiers,
+    RETRY, Recorded, TASK_ID, answer, case, edit, episode, first_task, kernel, kernel_of,
+    only_task, options, published, read_json, requiring, reseal, retry_with_tests, set, subject,
+    submission, verifiers,
 };
-use crate::watched::{COMMANDS, DRAWS, LOCKS, Watched};
+use crate::watched::{DRAWS, LOCKS, Watched};
 
 /// All routes to an episode give one receipt.
 #[law(K10, once)]
@@ -79,17 +80,6 @@ fn every_route_gives_the_same_frozen_receipt() {
             );
         }
     }
-}
-
-/// Changes a bundle's receipt, and makes its id and the manifest's agree with the change.
-fn reseal(bundle: &Path, change: impl FnOnce(Json) -> Json) {
-    edit(&bundle.join("receipt.json"), |receipt| {
-        EPISODE.seal(change(receipt))
-    });
-    let id = read_json(&bundle.join("receipt.json"))["episode_id"].clone();
-    edit(&bundle.join("episode-bundle.json"), |manifest| {
-        manifest.with("episode_id", id)
-    });
 }
 
 /// A published episode replays to its own receipt.
@@ -224,8 +214,9 @@ fn a_split_runs_through_one_kernel() {
         &result,
         correct["patch"].as_str().unwrap(),
     ]);
+    let processes = Arc::new(Recorded::default());
     let options = Options {
-        verifiers: verifiers().running_on(Arc::new(Watched)),
+        verifiers: verifiers().running_on(processes.clone()),
         ..options(RunnerProfile::Local)
     };
     let split = SplitRun::<Watched>::new(
@@ -254,9 +245,8 @@ fn a_split_runs_through_one_kernel() {
         "two distinct sessions, not {sessions:?}"
     );
     expect_eq!(split.kernel().open_sessions(), [], "the sessions left open");
-    let suites = COMMANDS
-        .lock()
-        .unwrap()
+    let suites = processes
+        .commands()
         .iter()
         .filter(|command| command.contains("may_retry"))
         .count();

@@ -1,22 +1,16 @@
 //! The `retry` package, its variants, and the answers that laws give it.
 
-use std::fs;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use episode_kernel::identity::TASK;
+pub use episode_fixtures::*;
 use episode_kernel::pack::pack;
 use episode_kernel::runner::check_confinement;
 use episode_kernel::{
-    Catalog, EpisodeKernel, EvaluationRun, FinalizeError, Json, Options, Package, Platform,
-    Publisher, Refusal, ResidencyKernel, RunResult, RunnerProfile, Subject, Task, Verifiers,
+    Catalog, EpisodeKernel, EvaluationRun, FinalizeError, Json, Refusal, ResidencyKernel,
+    RunResult, RunnerProfile, Verifiers,
 };
-use racelaw::seams::Real;
 use racelaw::source::Source;
 use tempfile::TempDir;
-
-/// The first task of the package.
-pub const TASK_ID: &str = "task-b047ec847bf1af74676b8c99d845392b4df931eda74c92296f3011785a36b905";
 
 const TEST_PLAN: &str = r#"{
     "test_plan_version": "traaviis.test-plan.v2",
@@ -29,63 +23,11 @@ const TEST_PLAN: &str = r#"{
     }]
 }"#;
 
-pub static RETRY: LazyLock<Package> =
-    LazyLock::new(|| Package::open(&fixture("package")).expect("the package opens"));
-static EXPECTED: LazyLock<Json> = LazyLock::new(|| read_json(&fixture("expected.json")));
-
 pub type Finalized = Result<Arc<EvaluationRun>, FinalizeError>;
-
-fn fixture(path: &str) -> PathBuf {
-    Path::new("../../fixtures/retry").join(path)
-}
-
-pub fn json(text: &str) -> Json {
-    text.parse().expect("the law's own JSON is well formed")
-}
-
-pub fn read_json(file: &Path) -> Json {
-    Json::parse(&fs::read(file).unwrap()).unwrap()
-}
-
-pub fn edit(file: &Path, change: impl FnOnce(Json) -> Json) {
-    fs::write(file, change(read_json(file)).pretty()).unwrap();
-}
-
-/// `document`, with the value at a path of keys replaced.
-pub fn set(document: Json, path: &[&'static str], value: impl Into<Json>) -> Json {
-    let Some((key, rest)) = path.split_first() else {
-        return value.into();
-    };
-    let inner = set(document[*key].clone(), rest, value);
-    document.with(*key, inner)
-}
-
-pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    entries
-        .flat_map(|path| {
-            if path.is_dir() {
-                files_under(&path)
-            } else {
-                vec![path]
-            }
-        })
-        .collect()
-}
 
 /// The kernel's source, and that of the command.
 pub fn source() -> Source {
     Source::read_all(["kernel/core/src", "kernel/cli/src"]).unwrap()
-}
-
-/// A frozen submission, with its receipt.
-pub fn case(name: &str) -> &'static Json {
-    let mut cases = EXPECTED["cases"].as_array().unwrap().iter();
-    cases
-        .find(|case| case["name"].as_str() == Some(name))
-        .unwrap()
 }
 
 pub fn submission(name: &str) -> Option<RunResult> {
@@ -108,14 +50,6 @@ pub fn verifiers() -> Verifiers {
         Verifiers::default()
     } else {
         Verifiers::default().unconfined()
-    }
-}
-
-pub fn options(profile: RunnerProfile) -> Options {
-    Options {
-        profile,
-        platform: Platform::new("linux-x86_64"),
-        ..Options::default()
     }
 }
 
@@ -154,25 +88,6 @@ pub fn refusal(finalized: &Finalized) -> &Refusal {
     }
 }
 
-/// The output folder, and the bundle in it.
-pub fn published(episode: &EvaluationRun) -> (TempDir, PathBuf) {
-    let output = tempfile::tempdir().unwrap();
-    let bundle = Publisher::<Real>::new(Real, output.path())
-        .publish(episode)
-        .unwrap()
-        .path;
-    (output, bundle)
-}
-
-pub fn first_task() -> &'static Task {
-    RETRY.catalog().task(TASK_ID).unwrap()
-}
-
-pub fn subject() -> Subject {
-    let subject = first_task().subject();
-    Subject::new(subject.snapshot().clone(), subject.content().clone())
-}
-
 /// `task`, with `signal` added to one list of its verifier plan.
 fn planning(task: Json, list: &'static str, signal: &str) -> Json {
     let signals = task["verifier_plan"][list]
@@ -187,22 +102,12 @@ fn planning(task: Json, list: &'static str, signal: &str) -> Json {
 
 /// The first task alone, requiring one more signal.
 pub fn requiring(signal: &str) -> Catalog {
-    let task = TASK.seal(planning(
-        first_task().document().clone(),
-        "required",
-        signal,
-    ));
-    Catalog::of_one_task(task, first_task().reward().clone(), subject()).unwrap()
+    first_task_alone(|task| planning(task, "required", signal))
 }
 
 /// The package with a test that the patch must fix, packed on disk, and the id of its first task.
 pub fn retry_with_tests() -> (TempDir, String) {
-    let (original, folder) = (fixture("package"), tempfile::tempdir().unwrap());
-    for file in files_under(&original) {
-        let copy = folder.path().join(file.strip_prefix(&original).unwrap());
-        fs::create_dir_all(copy.parent().unwrap()).unwrap();
-        fs::copy(file, copy).unwrap();
-    }
+    let folder = copy_of_retry();
     edit(&folder.path().join("reward.json"), |reward| {
         let tests = json(r#"{"verifier": "residency.tests.v1", "weight": 0.3}"#);
         set(

@@ -3,28 +3,16 @@
 use std::sync::{Arc, LazyLock};
 
 use episode_kernel::{
-    Case, Catalog, EpisodeKernel, Evidence, Options, ResidencyKernel, RunnerProfile, SessionId,
-    State, Verifier, VerifierError, Verifiers,
+    Catalog, EpisodeKernel, Options, ResidencyKernel, RunnerProfile, SessionId, State,
+    VerifierError, Verifiers,
 };
 use racelaw::seams::Runtime;
 use racelaw::{Counter, Gate};
 
-use crate::fixtures::{Finalized, answer, only_task, options, requiring};
+use crate::fixtures::{Finalized, answer, judging, only_task, options, requiring};
 
 /// Admitted once, and shared by every schedule.
 static PROBED: LazyLock<Catalog> = LazyLock::new(|| requiring("probe"));
-
-struct Probe<F>(F);
-
-impl<F: Fn() -> Result<(), VerifierError> + Send + Sync> Verifier for Probe<F> {
-    fn version(&self) -> &str {
-        "probe.v1"
-    }
-
-    fn verify(&self, _: &Case<'_>) -> Result<Evidence, VerifierError> {
-        self.0().map(|()| Evidence::of(State::Pass))
-    }
-}
 
 /// A kernel of one task whose scoring calls a probe, and one session of it.
 pub struct Probed<R: Runtime> {
@@ -46,7 +34,7 @@ impl<R: Runtime> Probed<R> {
         work: impl Fn() -> Result<(), VerifierError> + Send + Sync + 'static,
     ) -> Self {
         let verifiers = Verifiers::default()
-            .with("probe", Arc::new(Probe(work)))
+            .with("probe", judging(move || work().map(|()| State::Pass)))
             .unwrap();
         let options = Options {
             verifiers,

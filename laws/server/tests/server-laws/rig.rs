@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use episode_fixtures::judging;
 use episode_kernel::bundle::{Outcome, replay_on};
-use episode_kernel::{Case, Evidence, Json, Platform, State, Verifier, VerifierError, Verifiers};
+use episode_kernel::{Json, Platform, State, VerifierError, Verifiers};
 use episode_ors::{Adapter, Direct, Offer, Seams, Settings, Surface, Transport};
 use racelaw::disk::{Action, Operation, SimDisk};
 use racelaw::seams::{Disk, Runtime};
@@ -17,22 +18,8 @@ use crate::fixtures::{PROBED, SURFACES};
 pub const OUTPUT: &str = "/kept-private";
 pub const IDLE: Duration = Duration::from_secs(60);
 
-struct Probe<F>(F);
-
-impl<F: Fn() -> Result<State, VerifierError> + Send + Sync> Verifier for Probe<F> {
-    fn version(&self) -> &str {
-        "probe.v1"
-    }
-
-    fn verify(&self, _: &Case<'_>) -> Result<Evidence, VerifierError> {
-        self.0().map(Evidence::of)
-    }
-}
-
 fn probing(judge: impl Fn() -> Result<State, VerifierError> + Send + Sync + 'static) -> Verifiers {
-    Verifiers::default()
-        .with("probe", Arc::new(Probe(judge)))
-        .unwrap()
+    Verifiers::default().with("probe", judging(judge)).unwrap()
 }
 
 /// Only its writer looks inside a staging folder, and a bundle in place never changes.

@@ -2,6 +2,7 @@
 
 pub mod footprint;
 pub mod measure;
+pub mod package;
 #[cfg(feature = "sampling")]
 pub mod programs;
 #[cfg(feature = "sampling")]

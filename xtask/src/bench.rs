@@ -6,7 +6,7 @@ use xshell::{Result, Shell, cmd};
 
 pub const SECTIONS: &[&str] = &[
     "rate", "dev", "parts", "memory", "scale", "jobs", "bugs", "proof", "network", "client",
-    "server", "checkers", "commands",
+    "server", "binaries", "checkers", "commands",
 ];
 
 /// Runs the `chosen` sections, or all of them if none is chosen.

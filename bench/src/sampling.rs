@@ -7,8 +7,13 @@ use shuttle::scheduler::{RandomScheduler, Scheduler};
 use shuttle::{Config, FailurePersistence, MaxSteps, Runner};
 
 use crate::measure::{geometric_mean, mean_seconds, per_second};
-use crate::programs::Program;
+
 use crate::table::{figure, heading, row, times};
+
+/// A program that can be handed to one search after another.
+pub trait Body: Fn() + Copy + Send + Sync + 'static {}
+
+impl<F: Fn() + Copy + Send + Sync + 'static> Body for F {}
 
 /// shuttle at its fastest: no vector clocks, no step limit and nothing printed.
 pub fn shuttle_runner<S: Scheduler + 'static>(scheduler: S) -> Runner<S> {
@@ -20,12 +25,12 @@ pub fn shuttle_runner<S: Scheduler + 'static>(scheduler: S) -> Runner<S> {
 }
 
 /// Runs exactly `schedules` schedules of `body` under `scheduler`.
-pub fn sample_on_shuttle(scheduler: impl Scheduler + 'static, schedules: u64, body: fn()) {
+pub fn sample_on_shuttle(scheduler: impl Scheduler + 'static, schedules: u64, body: impl Body) {
     assert_eq!(shuttle_runner(scheduler).run(body) as u64, schedules);
 }
 
 /// Runs exactly `schedules` schedules of `body` on shuttle's random walk.
-pub fn walk_on_shuttle(schedules: u64, body: fn()) {
+pub fn walk_on_shuttle(schedules: u64, body: impl Body) {
     sample_on_shuttle(
         RandomScheduler::new_from_seed(0, schedules as usize),
         schedules,
@@ -50,7 +55,7 @@ pub fn walk() -> Explorer {
 
 /// Schedules a second over a whole default search, its start-up and its attempt at a proof included.
 /// The budget is the default one, unless a walk at `walk_rate` would need over 0.2 s for it.
-pub fn default_rate(body: fn(), walk_rate: f64) -> f64 {
+pub fn default_rate(body: impl Body, walk_rate: f64) -> f64 {
     let budget = ((walk_rate * 0.2) as u64).clamp(10, Explorer::DEFAULT_SCHEDULES);
     let (outcome, seconds) = mean_seconds(|| Explorer::new().jobs(1).schedules(budget).run(body));
     assert!(
@@ -61,7 +66,11 @@ pub fn default_rate(body: fn(), walk_rate: f64) -> f64 {
 }
 
 /// Prints a table of schedules a second, and gives the ratios of the two random walks.
-pub fn compare_rates(title: &str, on_racelaw: &[Program], on_shuttle: &[Program]) -> Vec<f64> {
+pub fn compare_rates(
+    title: &str,
+    on_racelaw: &[(&str, impl Body)],
+    on_shuttle: &[(&str, impl Body)],
+) -> Vec<f64> {
     heading(
         title,
         &[

@@ -4,11 +4,11 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Instant;
 
-use bench::measure::cpu_seconds;
 use bench::sampling::{shuttle_runner, walk_on_shuttle};
-use cpu_time::ProcessTime;
 use gag::Gag;
 use racelaw::{Explorer, FailureKind};
 use shuttle::scheduler::{PctScheduler, RandomScheduler, Scheduler, UrwRandomScheduler};
@@ -41,6 +41,8 @@ pub struct Hunt {
     pub misses: u64,
     /// Until the failing run has ended.
     pub seconds: f64,
+    /// The same for the first search of a thread, as in a `#[test]`.
+    pub seconds_from_cold: f64,
     /// Until the call returns, which on racelaw takes in shrinking and explaining.
     pub seconds_to_report: f64,
 }
@@ -48,7 +50,10 @@ pub struct Hunt {
 /// The mean runs and times over the seeds, and the sum of the misses.
 pub fn over_seeds(search: Search, body: fn()) -> Hunt {
     let mut all = Hunt::default();
-    for hunt in (1..=SEEDS).map(|seed| search(body, seed)) {
+    for seed in 1..=SEEDS {
+        let twice = move || [search(body, seed), search(body, seed)];
+        let [first, hunt] = thread::spawn(twice).join().expect("the search ends");
+        all.seconds_from_cold += first.seconds / SEEDS as f64;
         all.runs += hunt.runs / SEEDS as f64;
         all.seconds += hunt.seconds / SEEDS as f64;
         all.seconds_to_report += hunt.seconds_to_report / SEEDS as f64;
@@ -59,31 +64,31 @@ pub fn over_seeds(search: Search, body: fn()) -> Hunt {
 
 /// Every setting is the default, but for the one job.
 pub fn on_racelaw(body: fn(), seed: u64) -> Hunt {
-    let explorer = Explorer::new().seed(seed).jobs(1);
-    let (outcome, seconds_to_report) = cpu_seconds(|| explorer.run(body));
+    // The run after the failing one is the first of its explanation, so the clock is read as each begins.
+    let begun = Arc::new(Mutex::new(Vec::with_capacity(CAP)));
+    let (marks, start) = (begun.clone(), Instant::now());
+    let outcome = Explorer::new().seed(seed).jobs(1).run(move || {
+        marks.lock().unwrap().push(start.elapsed().as_secs_f64());
+        body();
+    });
+    let seconds_to_report = start.elapsed().as_secs_f64();
     if let Some(failure) = outcome.failure() {
         assert!(
             failure.kind() == FailureKind::Deadlock || failure.message().contains("bug:"),
             "{failure}"
         );
     }
-
-    // The search is repeated, to read the clock as the first run after it begins.
-    let (searched, begun) = (outcome.schedules(), AtomicU64::new(0));
-    let (found_after, start) = (Arc::new(OnceLock::new()), ProcessTime::now());
-    let mark = found_after.clone();
-    let again = explorer.run(move || {
-        if begun.fetch_add(1, Relaxed) == searched {
-            mark.get_or_init(|| start.elapsed().as_secs_f64());
-        }
-        body();
-    });
-    assert_eq!(again.schedules(), searched, "one seed gives one search");
+    let found_after = begun
+        .lock()
+        .unwrap()
+        .get(outcome.schedules() as usize)
+        .copied();
     Hunt {
-        runs: searched as f64,
+        runs: outcome.schedules() as f64,
         misses: outcome.failure().is_none().into(),
-        seconds: found_after.get().copied().unwrap_or(seconds_to_report),
+        seconds: found_after.unwrap_or(seconds_to_report),
         seconds_to_report,
+        ..Hunt::default()
     }
 }
 
@@ -106,9 +111,10 @@ fn on_shuttle(scheduler: impl Scheduler + 'static, body: fn()) -> Hunt {
     let (ended, seconds) = {
         // A scheduler prints its seed when a run fails.
         let _quiet = Gag::stderr().expect("standard error can be redirected");
-        cpu_seconds(|| {
-            panic::catch_unwind(AssertUnwindSafe(|| shuttle_runner(scheduler).run(counted)))
-        })
+        let start = Instant::now();
+        let ended =
+            panic::catch_unwind(AssertUnwindSafe(|| shuttle_runner(scheduler).run(counted)));
+        (ended, start.elapsed().as_secs_f64())
     };
     if let Err(panic) = &ended {
         let message = panic
@@ -125,5 +131,6 @@ fn on_shuttle(scheduler: impl Scheduler + 'static, body: fn()) -> Hunt {
         misses: ended.is_ok().into(),
         seconds,
         seconds_to_report: seconds,
+        ..Hunt::default()
     }
 }

@@ -44,6 +44,12 @@ pub fn compare(set: &str, ours: &[Program], theirs: &[Program]) {
 
     let runs = summarise(&all, "Geometric mean", |hunt| hunt.runs, figure);
     let time = summarise(&all, "Time to the failure", |hunt| hunt.seconds, span);
+    let cold = summarise(
+        &all,
+        "The same, in a new thread",
+        |hunt| hunt.seconds_from_cold,
+        span,
+    );
     summarise(
         &all,
         "Time to the report",
@@ -63,6 +69,7 @@ pub fn compare(set: &str, ours: &[Program], theirs: &[Program]) {
         time,
         5.0,
     );
+    at_least("The same, in a new thread", cold, 5.0);
     let misses: u64 = all.iter().map(|results| results.racelaw.misses).sum();
     println!(
         "\nracelaw missed **{misses}** of {} searches. Target: none.",

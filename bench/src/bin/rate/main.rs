@@ -3,8 +3,8 @@
 mod finalize;
 
 use bench::measure::geometric_mean;
-use bench::programs::{Program, on_racelaw, on_shuttle};
-use bench::sampling::compare_rates;
+use bench::programs::{Program, SizedProgram, on_racelaw, on_shuttle};
+use bench::sampling::{Body, compare_rates};
 use bench::table::at_least;
 use racelaw::seams::Runtime;
 use racelaw::{__suite::Shuttle, Sim};
@@ -12,6 +12,10 @@ use racelaw::{__suite::Shuttle, Sim};
 const DEV: bool = cfg!(debug_assertions);
 
 fn main() {
+    let (ours, theirs) = (
+        [on_racelaw::fresh::THREADED, on_racelaw::fresh::ASYNCHRONOUS].concat(),
+        [on_shuttle::fresh::THREADED, on_shuttle::fresh::ASYNCHRONOUS].concat(),
+    );
     let ratios = [
         compare(
             "Threads",
@@ -31,6 +35,18 @@ fn main() {
             on_racelaw::asynchronous::ALL,
             on_shuttle::asynchronous::ALL,
         ),
+        compare(
+            "Untuned programs",
+            5.0,
+            &sized(&ours, 1),
+            &sized(&theirs, 1),
+        ),
+        compare(
+            "The same at ten times the size",
+            5.0,
+            &sized(&ours, 10),
+            &sized(&theirs, 10),
+        ),
     ];
     if !DEV {
         at_least(
@@ -49,7 +65,17 @@ fn with_kernel<R: Runtime>(programs: &[Program]) -> Vec<Program> {
     .concat()
 }
 
-fn compare(what: &str, release_target: f64, ours: &[Program], theirs: &[Program]) -> Vec<f64> {
+fn sized(programs: &[SizedProgram], size: usize) -> Vec<(&str, impl Body)> {
+    let fix = |&(name, body): &SizedProgram| (name, move || body(size));
+    programs.iter().map(fix).collect()
+}
+
+fn compare(
+    what: &str,
+    release_target: f64,
+    ours: &[(&str, impl Body)],
+    theirs: &[(&str, impl Body)],
+) -> Vec<f64> {
     let (profile, target) = if DEV {
         ("unoptimised", 3.0)
     } else {

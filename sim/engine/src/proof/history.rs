@@ -4,13 +4,17 @@
 //! which must come before it or are it.
 
 use super::path::Path;
-use crate::op::{Access, TaskId, guard};
+use crate::op::{Access, ObjectId, TaskId, guard};
 use crate::world::{Event, World};
 
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 struct Links {
+    task: TaskId,
+        /// None if its access is local.
+    object: ObjectId,
+    fingerprint: u64,
     /// How many steps its task took before it.
     rank: u32,
     own_previous: u32,
@@ -72,30 +76,44 @@ impl History {
         Some(self.links[step as usize].previous).filter(|&previous| previous != NONE)
     }
 
+    /// Forgets all but the steps with which both the last schedule and this one begin, and counts those.
+    fn keep_shared_steps(&mut self, world: &World, path: &Path) -> u32 {
+        let tasks = world.tasks.len();
+        let same_width = std::mem::replace(&mut self.tasks, tasks) == tasks;
+        let pairs = self.links.iter().zip(&path.fingerprints.steps);
+        let shared = pairs
+            .take(if same_width { path.fresh_from } else { 0 })
+            .take_while(|(links, print)| links.fingerprint == print.own)
+            .count();
+        for links in self.links.drain(shared..).rev() {
+            self.steps[links.task.index()].pop();
+            if links.object != ObjectId::NONE {
+                self.last_use[links.object.index()] = links.previous;
+            }
+        }
+        self.clocks.truncate(shared * tasks);
+        self.clocks.resize(world.log.events.len() * tasks, 0);
+        self.steps.resize_with(tasks.max(self.steps.len()), Vec::new);
+        self.last_use.resize(world.objects.len(), NONE);
+        self.covered.resize(tasks, 0);
+        self.races.clear();
+        shared as u32
+    }
+
     /// Orders the steps of the schedule just run, and lists the races of its fresh ones that may be reversed.
     pub fn analyse(&mut self, world: &World, path: &Path) {
         let (events, tasks) = (&world.log.events, world.tasks.len());
-        self.tasks = tasks;
-        self.clocks.clear();
-        self.clocks.resize(events.len() * tasks, 0);
-        self.links.clear();
-        self.races.clear();
-        self.steps
-            .resize_with(tasks.max(self.steps.len()), Vec::new);
-        self.steps.iter_mut().for_each(Vec::clear);
-        self.last_use.clear();
-        self.last_use.resize(world.objects.len(), NONE);
-        self.covered.resize(tasks, 0);
-
-        let mut causes = world.log.causes.iter().peekable();
-        let mut pauses = path.pauses.iter().peekable();
+        let shared = self.keep_shared_steps(world, path);
+        let causes = world.log.causes.iter();
+        let mut causes = causes.skip_while(|&&(effect, _)| effect < shared).peekable();
+        let mut pauses = path.pauses.iter().copied().peekable();
         let mut last_pause = None;
-        for (step, event) in (0..).zip(events) {
-            while pauses.next_if(|&&pause| pause <= step).is_some() {
-                last_pause = Some(step);
+        for (step, event) in (shared..).zip(&events[shared as usize..]) {
+            if let Some(pause) = std::iter::from_fn(|| pauses.next_if(|&pause| pause <= step)).last() {
+                last_pause = Some(pause);
+                let taken = |steps: &Vec<u32>| steps.partition_point(|&step| step < pause) as u32;
                 self.pause_clock.clear();
-                self.pause_clock
-                    .extend(self.steps[..tasks].iter().map(|steps| steps.len() as u32));
+                self.pause_clock.extend(self.steps[..tasks].iter().map(taken));
             }
             let own = &mut self.steps[event.task.index()];
             let (previous, rank) = (own.last().copied(), own.len() as u32);
@@ -121,14 +139,12 @@ impl History {
             if after_pause && !waited {
                 join(clock, &self.pause_clock);
             }
-            let mut links = Links {
-                rank,
+            let mut links = Links { task: event.task, object: ObjectId::NONE, fingerprint: path.fingerprints.steps[step as usize].own, rank,
                 own_previous: previous.unwrap_or(NONE),
                 previous: NONE,
                 previous_unlike: NONE,
             };
-            if event.op.kind.access() != Access::Local {
-                links.previous =
+            if event.op.kind.access() != Access::Local { links.object = event.op.object; links.previous =
                     std::mem::replace(&mut self.last_use[event.op.object.index()], step);
                 links.previous_unlike = match events.get(links.previous as usize) {
                     Some(last) if last.op.kind.access() == event.op.kind.access() => {

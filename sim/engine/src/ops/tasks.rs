@@ -151,7 +151,7 @@ pub fn park(limit: Option<Duration>, site: Site) -> bool {
             .set(deadline_after(world, limit), Alarm::Unpark(me))
     });
     let world = &mut context
-        .step(state, Op::new(OpKind::Park, token, site))
+        .wait(state, Op::new(OpKind::Park, token, site), None)
         .world;
     world.set_state(token, NO_TOKEN);
     if let Some(timer) = timer {
@@ -183,7 +183,7 @@ fn give_token(task: TaskRef, kind: OpKind, site: Site) {
     if world[token].state != 0 {
         world.changed();
     }
-    world.set_state(token, 0);
+    world.give_token(task);
 }
 
 /// The running task's own value for `key`, made by `init` on first use and dropped when the task ends.

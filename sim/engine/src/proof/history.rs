@@ -12,7 +12,7 @@ const NONE: u32 = u32::MAX;
 #[derive(Clone, Copy)]
 struct Links {
     task: TaskId,
-        /// None if its access is local.
+    /// None if its access is local.
     object: ObjectId,
     fingerprint: u64,
     /// How many steps its task took before it.
@@ -93,7 +93,8 @@ impl History {
         }
         self.clocks.truncate(shared * tasks);
         self.clocks.resize(world.log.events.len() * tasks, 0);
-        self.steps.resize_with(tasks.max(self.steps.len()), Vec::new);
+        self.steps
+            .resize_with(tasks.max(self.steps.len()), Vec::new);
         self.last_use.resize(world.objects.len(), NONE);
         self.covered.resize(tasks, 0);
         self.races.clear();
@@ -105,15 +106,20 @@ impl History {
         let (events, tasks) = (&world.log.events, world.tasks.len());
         let shared = self.keep_shared_steps(world, path);
         let causes = world.log.causes.iter();
-        let mut causes = causes.skip_while(|&&(effect, _)| effect < shared).peekable();
+        let mut causes = causes
+            .skip_while(|&&(effect, _)| effect < shared)
+            .peekable();
         let mut pauses = path.pauses.iter().copied().peekable();
         let mut last_pause = None;
         for (step, event) in (shared..).zip(&events[shared as usize..]) {
-            if let Some(pause) = std::iter::from_fn(|| pauses.next_if(|&pause| pause <= step)).last() {
+            if let Some(pause) =
+                std::iter::from_fn(|| pauses.next_if(|&pause| pause <= step)).last()
+            {
                 last_pause = Some(pause);
                 let taken = |steps: &Vec<u32>| steps.partition_point(|&step| step < pause) as u32;
                 self.pause_clock.clear();
-                self.pause_clock.extend(self.steps[..tasks].iter().map(taken));
+                self.pause_clock
+                    .extend(self.steps[..tasks].iter().map(taken));
             }
             let own = &mut self.steps[event.task.index()];
             let (previous, rank) = (own.last().copied(), own.len() as u32);
@@ -139,12 +145,18 @@ impl History {
             if after_pause && !waited {
                 join(clock, &self.pause_clock);
             }
-            let mut links = Links { task: event.task, object: ObjectId::NONE, fingerprint: path.fingerprints.steps[step as usize].own, rank,
+            let mut links = Links {
+                task: event.task,
+                object: ObjectId::NONE,
+                fingerprint: path.fingerprints.steps[step as usize].own,
+                rank,
                 own_previous: previous.unwrap_or(NONE),
                 previous: NONE,
                 previous_unlike: NONE,
             };
-            if event.op.kind.access() != Access::Local { links.object = event.op.object; links.previous =
+            if event.op.kind.access() != Access::Local {
+                links.object = event.op.object;
+                links.previous =
                     std::mem::replace(&mut self.last_use[event.op.object.index()], step);
                 links.previous_unlike = match events.get(links.previous as usize) {
                     Some(last) if last.op.kind.access() == event.op.kind.access() => {

@@ -61,6 +61,7 @@ impl Context {
     }
 
     /// Takes a step that waits, if the task is armed, until it is resumed or until `deadline`.
+    /// A `Park` waits for its token instead.
     #[inline(always)]
     pub fn wait<'a>(
         &'a self,
@@ -74,7 +75,13 @@ impl Context {
             self.before(Op::new(op.kind, op.object, op.site));
             state = self.state();
         }
-        let timer = state.world.block(deadline);
+        let timer = match op.kind {
+            OpKind::Park => {
+                state.world.block_until_unparked();
+                None
+            }
+            _ => state.world.block(deadline),
+        };
         let mut state = self.take(state, op);
         if detour {
             state.break_if_asked();
@@ -184,7 +191,7 @@ impl Context {
         while let Some(task) = woken.pop_front() {
             let token = state.world[task].token();
             state = self.take_watched(state, Op::new(OpKind::Unpark, token, op.site));
-            state.world.set_state(token, 0);
+            state.world.give_token(task);
             if task != state.world.current {
                 state.world.changed();
             }

@@ -107,7 +107,7 @@ impl World {
                 self.disarm(task);
             }
             Alarm::Resume(_) => {}
-            Alarm::Unpark(task) => self.set_state_unlogged(self[task].token(), 0),
+            Alarm::Unpark(task) => self.give_token(task),
             Alarm::Wake {
                 waker,
                 lineage,

@@ -130,11 +130,7 @@ impl World {
         if let Some(event) = self.logged() {
             event.after = state;
         }
-        self.set_state_unlogged(object, state);
-    }
 
-    #[inline(always)]
-    pub(super) fn set_state_unlogged(&mut self, object: ObjectId, state: u32) {
         let object = &mut self[object];
         object.state = state;
         let [writers, readers, _] = object.lists;

@@ -167,6 +167,24 @@ impl World {
         deadline.map(|deadline| self.clock.set(deadline, Alarm::Resume(id)))
     }
 
+    /// Blocks the current task unless it has its wake-up token.
+    #[inline(always)]
+    pub fn block_until_unparked(&mut self) {
+        if self[self[self.current].token()].state == NO_TOKEN {
+            self.make_unready(self.current, Status::Blocked);
+            self.burst = 0;
+        }
+    }
+
+    #[inline(always)]
+    pub fn give_token(&mut self, id: TaskId) {
+        let token = self[id].token();
+        self[token].state = 0;
+        if self[id].status == Status::Blocked && self[id].op.kind == OpKind::Park {
+            self.make_ready(id);
+        }
+    }
+
     /// Stops the current task until the clock next moves.
     pub fn stall(&mut self) {
         self.clock.stalled.push(self.current);

@@ -109,11 +109,17 @@ fn linearizability() {
     let (mut worst, mut growth) = (f64::MAX, 0.0);
     for callers in [4, 12] {
         let costs = [100, 1_000, 10_000].map(|calls| {
-            let (history, operations) = swaps(callers, calls);
+            // Every size has as many calls in all, or the processor would learn the short history by heart.
+            let all: Vec<_> = (0..10_000 / calls)
+                .map(|seed| swaps(callers, calls, seed))
+                .collect();
+            let in_turn = |count| all.iter().cycle().take(count as usize);
             let peer = briefly_per_second(|count| {
-                (0..count).for_each(|_| assert!(porcupine_rs::check_operations(&operations)));
+                in_turn(count)
+                    .for_each(|(_, calls)| assert!(porcupine_rs::check_operations(calls)));
             });
-            let rate = briefly_per_second(|count| (0..count).for_each(|_| history.check()));
+            let rate =
+                briefly_per_second(|count| in_turn(count).for_each(|(history, _)| history.check()));
             let [theirs, ours] = [peer, rate].map(|rate| span(1.0 / rate));
             row(&[
                 &callers.to_string(),
@@ -132,8 +138,12 @@ fn linearizability() {
 }
 
 /// One history in both checkers' forms. A call begins, takes effect and returns in three turns
-/// of its caller, and the callers take turns in a fixed random order.
-fn swaps(callers: usize, calls: usize) -> (History<Register>, Vec<Operation<Register>>) {
+/// of its caller, and the callers take turns in a random order.
+fn swaps(
+    callers: usize,
+    calls: usize,
+    seed: usize,
+) -> (History<Register>, Vec<Operation<Register>>) {
     let (history, operations) = (History::new(Register(0)), RefCell::new(Vec::new()));
     let (register, now) = (Cell::new(0), Cell::new(0));
     let call = async |value| {
@@ -157,7 +167,7 @@ fn swaps(callers: usize, calls: usize) -> (History<Register>, Vec<Operation<Regi
     let mut running: Vec<_> = waiting.by_ref().take(callers).collect();
     while !running.is_empty() {
         now.set(now.get() + 1);
-        let draw = BuildHasherDefault::<DefaultHasher>::new().hash_one(now.get());
+        let draw = BuildHasherDefault::<DefaultHasher>::new().hash_one((seed, now.get()));
         let caller = draw as usize % running.len();
         let mut context = Context::from_waker(Waker::noop());
         if running[caller].as_mut().poll(&mut context).is_ready() {

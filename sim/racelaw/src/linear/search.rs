@@ -42,12 +42,13 @@ pub(super) enum TooLong {
 /// A call that has begun, and has not taken all of its effect.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Pending<C> {
-    index: u32,
+    returned: usize,
+    index: usize,
     /// What remains of it, after so many steps.
     rest: Option<Rc<(C, u8)>>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct State<M, C> {
     model: M,
     /// How many calls have begun. Those that are not pending are done.
@@ -56,40 +57,48 @@ struct State<M, C> {
     pending: Vec<Pending<C>>,
 }
 
+/// What takes a state back by one step, which was of the pending call at `place`.
+struct Undo<M, C> {
+    model: M,
+    begun: usize,
+    place: usize,
+    call: Pending<C>,
+}
+
 impl<M: Model> State<M, M::Call> {
+    fn deadline(&self) -> usize {
+        self.pending.first().map_or(NEVER, |first| first.returned)
+    }
+
     /// Lets in each call that begins before any pending one returns.
-    fn new(model: M, begun: usize, pending: Vec<Pending<M::Call>>, entries: &[Entry<M>]) -> Self {
-        let mut state = Self {
-            model,
-            begun,
-            pending,
-        };
-        while let Some(entry) = entries.get(state.begun)
-            && entry.began < state.deadline(entries)
+    fn admit(&mut self, entries: &[Entry<M>]) {
+        while let Some(entry) = entries.get(self.begun)
+            && entry.began < self.deadline()
         {
-            let returned = entry.returned.unwrap_or(NEVER);
-            let is_earlier = |other: &Pending<_>| other.returned(entries) <= returned;
-            let place = state.pending.partition_point(is_earlier);
-            let index = state.begun as u32;
-            state.pending.insert(place, Pending { index, rest: None });
-            state.begun += 1;
+            let (returned, index, rest) = (entry.returned.unwrap_or(NEVER), self.begun, None);
+            let place = self
+                .pending
+                .partition_point(|other| other.returned <= returned);
+            self.pending.insert(
+                place,
+                Pending {
+                    returned,
+                    index,
+                    rest,
+                },
+            );
+            self.begun += 1;
         }
-        state
     }
 
-    fn deadline(&self, entries: &[Entry<M>]) -> usize {
-        let first = self.pending.first();
-        first.map_or(NEVER, |first| first.returned(entries))
-    }
-
-    /// The state after one step of the pending call at `place`, if that agrees with the history.
-    fn after(
-        &self,
+    /// Takes one step of the pending call at `place`, if that agrees with the history.
+    fn advance(
+        &mut self,
         place: usize,
         entries: &[Entry<M>],
         observe: &mut impl FnMut(usize, [&M; 2], &Effect<M>),
-    ) -> Result<Option<Self>, TooLong> {
-        let index = self.pending[place].index as usize;
+    ) -> Result<Option<Undo<M, M::Call>>, TooLong> {
+        let index = self.pending[place].index;
         let (call, stages) = match self.pending[place].rest.as_deref() {
             Some((rest, stages)) => (rest, *stages),
             None => (&entries[index].call, 0),
@@ -104,19 +113,28 @@ impl<M: Model> State<M, M::Call> {
             Effect::Then(_) if stages == MAX_STAGES => return Err(TooLong::Stages),
             Effect::Then(rest) => Some(Rc::new((rest, stages + 1))),
         };
-        let mut pending = Vec::with_capacity(self.pending.len() + 2);
-        pending.extend_from_slice(&self.pending);
-        match rest {
-            Some(_) => pending[place].rest = rest,
-            None => drop(pending.remove(place)),
+        let call = self.pending.remove(place);
+        if rest.is_some() {
+            self.pending.insert(place, Pending { rest, ..call });
         }
-        Ok(Some(Self::new(model, self.begun, pending, entries)))
+        let (model, begun) = (std::mem::replace(&mut self.model, model), self.begun);
+        self.admit(entries);
+        Ok(Some(Undo {
+            model,
+            begun,
+            place,
+            call,
+        }))
     }
-}
 
-impl<C> Pending<C> {
-    fn returned<M: Model>(&self, entries: &[Entry<M>]) -> usize {
-        entries[self.index as usize].returned.unwrap_or(NEVER)
+    /// Goes back, and gives the place of the next call to try.
+    fn retreat(&mut self, undo: Undo<M, M::Call>) -> usize {
+        (self.model, self.begun) = (undo.model, undo.begun);
+        let is_untouched =
+            |call: &Pending<_>| call.index < undo.begun && call.index != undo.call.index;
+        self.pending.retain(is_untouched);
+        self.pending.insert(undo.place, undo.call);
+        undo.place + 1
     }
 }
 
@@ -129,27 +147,36 @@ pub(super) fn explains<M: Model>(
     work: &mut usize,
     mut observe: impl FnMut(usize, [&M; 2], &Effect<M>),
 ) -> Result<bool, TooLong> {
-    // Each state on the way here, with how many of its pending calls have been tried.
-    let mut way = vec![(State::new(initial.clone(), 0, Vec::new(), entries), 0)];
+    let mut state = State {
+        model: initial.clone(),
+        begun: 0,
+        pending: Vec::new(),
+    };
+    state.admit(entries);
+    let (mut way_back, mut place) = (Vec::with_capacity(entries.len()), 0);
     let (mut dead_ends, mut furthest_dead_end) = (HashSet::new(), 0);
-    while let Some((state, tried)) = way.last_mut() {
-        if state.deadline(entries) == NEVER {
-            return Ok(true);
-        }
-        if *tried == state.pending.len() {
+    while state.deadline() != NEVER {
+        if place == state.pending.len() {
+            let Some(undo) = way_back.pop() else {
+                return Ok(false);
+            };
             furthest_dead_end = state.begun.max(furthest_dead_end);
-            dead_ends.extend(way.pop().map(|(state, _)| state));
+            dead_ends.insert(state.clone());
+            place = state.retreat(undo);
             continue;
         }
-        let next = state.after(*tried, entries, &mut observe)?;
-        *tried += 1;
-        if let Some(next) = next
-            && (next.begun > furthest_dead_end || !dead_ends.contains(&next))
-        {
-            let left = work.checked_sub(STATE_WORK + next.pending.len());
-            *work = left.ok_or(TooLong::Orders(entries.len()))?;
-            way.push((next, 0));
-        }
+        place = match state.advance(place, entries, &mut observe)? {
+            None => place + 1,
+            Some(undo) if state.begun <= furthest_dead_end && dead_ends.contains(&state) => {
+                state.retreat(undo)
+            }
+            Some(undo) => {
+                let left = work.checked_sub(STATE_WORK + state.pending.len());
+                *work = left.ok_or(TooLong::Orders(entries.len()))?;
+                way_back.push(undo);
+                0
+            }
+        };
     }
-    Ok(false)
+    Ok(true)
 }

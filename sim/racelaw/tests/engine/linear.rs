@@ -284,3 +284,66 @@ fn a_history_works_on_real_threads() {
     history.record(Call::Get, |_| Some(2));
     assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| history.check())).is_err());
 }
+
+/// Whether some order explains `calls`, each a beginning, a return, a call and its reply: by trying them all.
+fn some_order_explains(count: u32, calls: &[(usize, usize, Call, Option<u32>)]) -> bool {
+    let deadline = calls.iter().map(|call| call.1).min();
+    deadline.is_none_or(|deadline| {
+        (0..calls.len())
+            .filter(|&next| calls[next].0 < deadline)
+            .any(|next| {
+                let (mut model, mut rest) = (Count(count), calls.to_vec());
+                match model.apply(&calls[next].2) {
+                    Effect::Reply(reply) if reply == calls[next].3 => drop(rest.remove(next)),
+                    Effect::Then(call) => rest[next].2 = call,
+                    _ => return false,
+                }
+                some_order_explains(model.0, &rest)
+            })
+    })
+}
+
+#[test]
+fn the_check_agrees_with_trying_every_order() {
+    use proptest::prelude::{Just, Strategy, prop_oneof};
+    use proptest::strategy::ValueTree;
+
+    let call = prop_oneof![
+        Just((Call::Add(1), None)),
+        Just((Call::AddTwo, None)),
+        (0..4u32).prop_map(|seen| (Call::Get, Some(seen))),
+        (1..4u32).prop_map(|seen| (Call::Await, Some(seen))),
+    ];
+    let moments = Just((0..12).collect::<Vec<usize>>()).prop_shuffle();
+    let histories = (proptest::collection::vec(call, 6), moments);
+    let (mut runner, mut explained) = (proptest::test_runner::TestRunner::deterministic(), 0);
+    for _ in 0..1_000 {
+        let (calls, moments) = histories.new_tree(&mut runner).unwrap().current();
+        let timed =
+            |((call, reply), at): (_, &[usize])| (at[0].min(at[1]), at[0].max(at[1]), call, reply);
+        let calls: Vec<_> = calls
+            .into_iter()
+            .zip(moments.chunks(2))
+            .map(timed)
+            .collect();
+        let history = History::new(Count(0));
+        let start = |(_, _, call, reply): &(_, _, Call, _)| {
+            let reply = *reply;
+            Box::pin(history.record_async(call.clone(), async move {
+                task::yield_now().await;
+                reply
+            }))
+        };
+        let mut running: Vec<_> = calls.iter().map(start).collect();
+        for moment in 0..12 {
+            let due = moments.iter().position(|&at| at == moment).unwrap() / 2;
+            _ = running[due]
+                .as_mut()
+                .poll(&mut task::Context::from_waker(task::Waker::noop()));
+        }
+        let checked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| history.check()));
+        assert_eq!(checked.is_ok(), some_order_explains(0, &calls), "{calls:?}");
+        explained += usize::from(checked.is_ok());
+    }
+    assert!((100..900).contains(&explained), "{explained}");
+}

@@ -3,6 +3,7 @@
 //! Only sends race with one another: the nth receive gets the nth message whenever it
 //! runs. So a receive conflicts with nothing, and names the send that it follows. A send
 //! to a full channel likewise takes its place in line at once, and then waits for room.
+//! A channel with no room at all has some for one message while its receiver listens.
 //!
 //! Invariant: the steps that an operation takes do not depend on whether it had to wait,
 //! and the queue is never borrowed across a step or while a message is dropped.
@@ -30,14 +31,14 @@ struct Queue<T> {
     messages: VecDeque<(T, StepId)>,
     /// How many have been received.
     taken: usize,
-    /// For a channel with a bound, the step that took each.
-    takes: Vec<StepId>,
+    /// For a channel with a bound, the step that made room for each message past it.
+    rooms: Vec<StepId>,
     senders: usize,
     sender_drops: Vec<StepId>,
-    waiting_senders: VecDeque<Option<TaskId>>,
+    waiting_senders: VecDeque<TaskId>,
     waiting_receiver: Option<TaskId>,
-    /// Whether the receiver is inside a `recv`.
-    listening: bool,
+    /// With a bound of 0, the step in which the receiver began to listen, until a message has that room.
+    offer: Option<StepId>,
     receiver_drop: Option<StepId>,
     /// The messages of the senders that were still waiting when the receiver was dropped.
     returned: Vec<Option<T>>,
@@ -51,12 +52,12 @@ pub(super) fn channel<T>(bound: Option<usize>) -> (Tx<T>, Rx<T>) {
     let queue = Bound::new(Queue {
         messages: VecDeque::new(),
         taken: 0,
-        takes: Vec::with_capacity(if bound.is_some() { 16 } else { 0 }),
+        rooms: Vec::with_capacity(if bound.is_some() { 16 } else { 0 }),
         senders: 1,
         sender_drops: Vec::new(),
         waiting_senders: VecDeque::new(),
         waiting_receiver: None,
-        listening: false,
+        offer: None,
         receiver_drop: None,
         returned: Vec::new(),
     });
@@ -101,14 +102,9 @@ impl<T> Channel<T> {
     #[inline(always)]
     fn take(&self, queue: &mut Queue<T>, step: StepId) -> Option<T> {
         let (message, _) = queue.messages.pop_front()?;
-        if let Some(bound) = self.bound {
-            queue.taken += 1;
-            queue.takes.push(step);
-            if queue.messages.len() >= bound
-                && let Some(Some(sender)) = queue.waiting_senders.pop_front()
-            {
-                ops::resume(sender);
-            }
+        queue.taken += 1;
+        if self.bound.is_some() && queue.rooms.len() < queue.taken {
+            queue.make_room(step);
         }
         Some(message)
     }
@@ -126,6 +122,23 @@ impl<T> Queue<T> {
     fn push(&mut self, message: T, step: StepId) {
         self.messages.push_back((message, step));
         self.wake_receiver();
+        self.use_offer();
+    }
+
+    /// Every sender that waits is behind the room made so far, so this is the first one's.
+    #[inline(always)]
+    fn make_room(&mut self, step: StepId) {
+        self.rooms.push(step);
+        if let Some(sender) = self.waiting_senders.pop_front() {
+            ops::resume(sender);
+        }
+    }
+
+    #[inline(always)]
+    fn use_offer(&mut self) {
+        if let Some(step) = self.offer.take_if(|_| !self.messages.is_empty()) {
+            self.make_room(step);
+        }
     }
 }
 
@@ -142,13 +155,13 @@ impl<T> Tx<T> {
         let Some(ahead) = self.0.bound.and_then(|bound| place.checked_sub(bound)) else {
             return Ok(());
         };
-        if ahead >= queue.taken {
-            queue.waiting_senders.push_back(ops::arm());
+        if ahead >= queue.rooms.len() {
+            queue.waiting_senders.extend(ops::arm());
         }
         drop(queue);
         self.0.wait(OpKind::Sent, None, site);
         let mut queue = self.0.queue();
-        if let Some(&cause) = queue.takes.get(ahead).or(queue.receiver_drop.as_ref()) {
+        if let Some(&cause) = queue.rooms.get(ahead).or(queue.receiver_drop.as_ref()) {
             ops::follow(cause);
         }
         let unsent = ahead
@@ -166,15 +179,11 @@ impl<T> Tx<T> {
             return Err(TrySendError::Disconnected(message));
         }
         let room = self.0.bound.unwrap_or(usize::MAX);
-        if queue.messages.len() >= room.max(queue.listening.into()) {
+        if queue.messages.len() >= room.max(queue.offer.is_some().into()) {
             ops::describe_result(|| "full".into());
             return Err(TrySendError::Full(message));
         }
         ops::changed();
-        // With no room at all, a message for a receiver that listens is past the bound, and has no sender that waits.
-        if self.0.bound == Some(0) {
-            queue.waiting_senders.push_back(None);
-        }
         queue.push(message, step);
         Ok(())
     }
@@ -212,11 +221,11 @@ impl<T> Rx<T> {
         if limit == Some(Duration::ZERO) {
             return last_look();
         }
-        if channel.bound == Some(0) {
-            channel.step(OpKind::Listen, true, site);
-        }
+        let listens = channel.bound == Some(0);
+        let offer = listens.then(|| channel.step(OpKind::Listen, true, site));
         let mut queue = channel.queue();
-        queue.listening = true;
+        queue.offer = offer;
+        queue.use_offer();
         if queue.messages.is_empty() && queue.senders > 0 {
             queue.waiting_receiver = ops::arm();
         }
@@ -238,7 +247,6 @@ impl<T> Rx<T> {
             step = channel.step(OpKind::Take, true, site);
             queue = channel.queue();
         }
-        queue.listening = false;
         channel
             .take(&mut queue, step)
             .ok_or(RecvTimeoutError::Disconnected)
@@ -247,7 +255,7 @@ impl<T> Rx<T> {
     pub fn try_recv(&self, site: Site) -> Result<T, TryRecvError> {
         let step = self.0.step(OpKind::TryReceive, false, site);
         let mut queue = self.0.queue();
-        queue.listening = false;
+        queue.offer = None;
         let error = if queue.senders == 0 {
             TryRecvError::Disconnected
         } else {
@@ -278,11 +286,7 @@ impl<T> Drop for Rx<T> {
             .drain(accepted..)
             .map(|(message, _)| Some(message))
             .collect();
-        queue
-            .waiting_senders
-            .drain(..)
-            .flatten()
-            .for_each(ops::resume);
+        queue.waiting_senders.drain(..).for_each(ops::resume);
         drop(queue);
     }
 }

@@ -1,6 +1,6 @@
-//! How a simulated thread's result reaches its handle.
+//! How a simulated task's result reaches its handle.
 //!
-//! Invariant: a result that nobody joins is dropped by the later of the thread and the handle.
+//! Invariant: a result that nobody joins is dropped by the later of the task and the handle.
 //! If it has a destructor, which that is follows from two steps that conflict.
 
 #![allow(unsafe_code)]
@@ -19,11 +19,11 @@ struct Slot<T> {
     value: Bound<Option<T>>,
 }
 
-/// The thread's end. It has no slot for a result of `()`, which saves an allocation.
-pub(super) struct Giver<T>(Option<Arc<Slot<T>>>);
+/// The task's end. It has no slot for a result of `()`, which saves an allocation.
+pub(crate) struct Giver<T>(Option<Arc<Slot<T>>>);
 
 /// The handle's end.
-pub(super) struct Taker<T>(Option<Arc<Slot<T>>>);
+pub(crate) struct Taker<T>(Option<Arc<Slot<T>>>);
 
 /// `()` if that is what `T` is.
 #[inline(always)]
@@ -34,7 +34,7 @@ fn unit<T>() -> Option<T> {
 
 #[inline(always)]
 #[track_caller]
-pub(super) fn ends<T>() -> (Giver<T>, Taker<T>) {
+pub(crate) fn ends<T>() -> (Giver<T>, Taker<T>) {
     let (identity, origin) = (Identity::new("result"), Location::caller());
     let slot = unit::<T>().is_none().then(|| {
         let value = Bound::new(None);
@@ -65,7 +65,7 @@ impl<T> Giver<T> {
 }
 
 impl<T> Taker<T> {
-    /// The result of a thread that has ended. One whose schedule was abandoned has none, unless
+    /// The result of a task that has ended. One that was cut short has none, unless
     /// it is `()`: so a pool's destructor can join its workers.
     pub fn take(mut self) -> Option<T> {
         match self.0.take() {

@@ -9,6 +9,8 @@ mod bound;
 #[cfg(feature = "sim")]
 pub mod disk;
 #[cfg(feature = "sim")]
+mod handover;
+#[cfg(feature = "sim")]
 mod impls;
 #[cfg(feature = "proptest")]
 pub mod inputs;

@@ -1,6 +1,6 @@
 //! Spawning, awaiting and aborting async tasks.
 //!
-//! Invariant: the result is read and written only in steps on the task's outcome, and
+//! Invariant: how a task ended is read and written only in steps on its status, and
 //! the abort flag only in steps on its wake-up token, so a proof sees every race on them.
 
 use std::fmt;
@@ -14,24 +14,25 @@ use racelaw_engine::ops::{self, Identity, OpKind, Site, TaskRef};
 
 use super::executor::drive;
 use crate::bound::Bound;
+use crate::handover::{self, Taker};
 
 struct Status {
     identity: Identity,
     aborted: AtomicBool,
-    finished: AtomicBool,
+    progress: Bound<Progress>,
 }
 
-struct Slot<T> {
-    result: Option<Result<T, JoinError>>,
-    waker: Option<Waker>,
+enum Progress {
+    /// With the waker of whoever awaits the result.
+    Running(Option<Waker>),
+    Ended(Result<(), JoinError>),
 }
 
 /// Awaits a task's result. Dropping it lets the task run on.
 pub struct JoinHandle<T> {
     task: AbortHandle,
-    slot: Arc<Bound<Slot<T>>>,
+    result: Option<Taker<T>>,
     site: Site,
-    is_joined: bool,
 }
 
 /// Aborts a task without owning its result.
@@ -93,37 +94,28 @@ pub fn spawn_named<F: Future + 'static>(
     let status = Arc::new(Status {
         identity: Identity::new(""),
         aborted: false.into(),
-        finished: false.into(),
+        progress: Bound::new(Progress::Running(None)),
     });
-    let slot = Arc::new(Bound::new(Slot {
-        result: None,
-        waker: None,
-    }));
+    let (giver, taker) = handover::ends();
     let body = {
-        let (status, slot) = (status.clone(), slot.clone());
+        let status = status.clone();
         move || {
             ops::token_step(site);
-            let result = drive(future, || status.aborted.load(Relaxed), site).ok_or(JoinError(()));
+            let output = drive(future, || status.aborted.load(Relaxed), site);
+            let end = output.map(|output| giver.give(output)).ok_or(JoinError(()));
             let noun = ops::current_task().map_or(ops::Noun::Object, ops::task_noun);
             ops::step(&status.identity, noun, OpKind::Complete, true, site);
-            status.finished.store(true, Relaxed);
-            let waker = std::mem::replace(
-                &mut *slot.get(),
-                Slot {
-                    result: Some(result),
-                    waker: None,
-                },
-            )
-            .waker;
-            waker.into_iter().for_each(Waker::wake);
+            let before = std::mem::replace(&mut *status.progress.get(), Progress::Ended(end));
+            if let Progress::Running(Some(waker)) = before {
+                waker.wake();
+            }
         }
     };
     let task = ops::spawn(name.into(), 0, Box::new(body), site);
     JoinHandle {
         task: AbortHandle { task, status },
-        slot,
+        result: Some(taker),
         site,
-        is_joined: false,
     }
 }
 
@@ -138,7 +130,7 @@ impl AbortHandle {
     /// Whether the task has completed, or has been aborted and its future dropped.
     #[track_caller]
     pub fn is_finished(&self) -> bool {
-        self.check(Location::caller())
+        self.end(Location::caller()).is_some()
     }
 
     /// A number for the task that is the same in every schedule.
@@ -147,7 +139,8 @@ impl AbortHandle {
         ops::task_lineage(self.task)
     }
 
-    fn check(&self, site: Site) -> bool {
+    /// Takes a step that sees how the task ended, if it has.
+    fn end(&self, site: Site) -> Option<Result<(), JoinError>> {
         ops::step(
             &self.status.identity,
             ops::task_noun(self.task),
@@ -155,11 +148,11 @@ impl AbortHandle {
             false,
             site,
         );
-        let finished = self.status.finished.load(Relaxed);
-        if finished {
-            ops::changed();
-        }
-        finished
+        let Progress::Ended(end) = &*self.status.progress.get() else {
+            return None;
+        };
+        ops::changed();
+        Some(end.clone())
     }
 }
 
@@ -186,35 +179,16 @@ impl<T> Future for JoinHandle<T> {
     type Output = Result<T, JoinError>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        if self.task.check(self.site) {
-            self.is_joined = true;
-            return Poll::Ready(
-                self.slot
-                    .get()
-                    .result
-                    .take()
-                    .expect("a JoinHandle is not polled after it completes"),
-            );
-        }
-        let waker = context.waker().clone();
-        let _replaced = self.slot.get().waker.replace(waker);
-        Poll::Pending
-    }
-}
-
-impl<T> Drop for JoinHandle<T> {
-    /// The later of this and the task's completion runs the result's destructor, so the two race.
-    fn drop(&mut self) {
-        if std::mem::needs_drop::<T>() && !self.is_joined {
-            let AbortHandle { task, status } = &self.task;
-            ops::step(
-                &status.identity,
-                ops::task_noun(*task),
-                OpKind::Release,
-                true,
-                self.site,
-            );
-        }
+        let Some(end) = self.task.end(self.site) else {
+            let waiting = Progress::Running(Some(context.waker().clone()));
+            let _replaced = std::mem::replace(&mut *self.task.status.progress.get(), waiting);
+            return Poll::Pending;
+        };
+        let result = self.result.take();
+        let result = result
+            .expect("a JoinHandle is not polled after it completes")
+            .take();
+        Poll::Ready(end.and(result.ok_or(JoinError(()))))
     }
 }
 

@@ -6,7 +6,7 @@ use std::panic::Location;
 use racelaw_engine::ops::{self, TaskRef};
 
 use super::current::{Thread, Which};
-use super::result::Taker;
+use crate::handover::Taker;
 
 pub(super) enum Running<Real, T> {
     Real(Real),

@@ -4,7 +4,6 @@
 mod current;
 mod handles;
 mod local;
-mod result;
 mod scope;
 mod spawn;
 

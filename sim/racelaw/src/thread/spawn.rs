@@ -8,7 +8,7 @@ use racelaw_engine::ops::{self, TaskRef};
 
 use super::current::{Thread, Which};
 use super::handles::{JoinHandle, Running};
-use super::result::{self, Taker};
+use crate::handover::{self, Taker};
 
 /// As [`std::thread::Builder`].
 #[derive(Debug, Default)]
@@ -75,7 +75,7 @@ impl Builder {
         work: impl FnOnce() -> T + 'a,
         detach: impl FnOnce(Box<dyn FnOnce() + 'a>) -> Box<dyn FnOnce()>,
     ) -> (Thread, TaskRef, Taker<T>) {
-        let (giver, taker) = result::ends();
+        let (giver, taker) = handover::ends();
         let body = detach(Box::new(move || giver.give(work())));
         let stack_size = self.stack_size.unwrap_or(0);
         let task = ops::spawn(self.name.clone(), stack_size, body, Location::caller());

@@ -14,7 +14,8 @@ fn main() {
     let expected = Json::parse(&fs::read("fixtures/retry/expected.json").unwrap()).unwrap();
     let answer = &expected["cases"].as_array().unwrap()[0]["submission"];
     storing::rate(&package, answer);
-    storing::sizes(&package, answer);
+    // What large episodes leave in the heap would hide a leak.
     storing::memory(&package, answer);
+    storing::sizes(&package, answer);
     sessions::compare(&package);
 }

@@ -5,7 +5,7 @@ use racelaw::{expect_eq, law};
 
 use crate::fixtures::{RETRY, TASK_ID, answer, first_task, json, kernel, refusal, source, subject};
 
-const SEVEN: [&str; 7] = [
+pub const SEVEN: [&str; 7] = [
     "list_tasks",
     "start",
     "observe",

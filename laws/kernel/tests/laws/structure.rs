@@ -4,6 +4,7 @@ use episode_kernel::{KERNEL_VERSION, OPERATIONS, SESSION_CLOSEABLE, SESSION_STAT
 use racelaw::{expect_eq, law};
 
 use crate::fixtures::source;
+use crate::interface::SEVEN;
 
 const LIFECYCLE: &str = "kernel/core/src/lifecycle";
 
@@ -82,19 +83,7 @@ fn ids_and_receipts_are_made_outside_the_kernel() {
 #[law(K28, once)]
 fn the_states_and_operations_are_these() {
     expect_eq!(KERNEL_VERSION, "traaviis.episode-kernel.v1", "the version");
-    expect_eq!(
-        OPERATIONS[..],
-        [
-            "list_tasks",
-            "start",
-            "observe",
-            "step",
-            "reset",
-            "finalize",
-            "close"
-        ],
-        "the operations"
-    );
+    expect_eq!(OPERATIONS[..], SEVEN, "the operations");
     expect_eq!(
         SESSION_STATES[..],
         ["started", "finalizing", "finalized", "finalize_failed"],

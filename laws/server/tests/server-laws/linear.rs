@@ -10,7 +10,7 @@ use racelaw::disk::{Action, SimDisk};
 use racelaw::inputs::proptest::collection::vec;
 use racelaw::inputs::proptest::prelude::{Just, Strategy, any, prop_oneof};
 use racelaw::linear::{Effect, History, Model};
-use racelaw::{Sim, law, thread};
+use racelaw::{Sim, law, sometimes, thread};
 
 use crate::fixtures::PROBED;
 
@@ -223,33 +223,70 @@ fn stories() -> impl Strategy<Value = (bool, Vec<Vec<Call>>)> {
     (any::<bool>(), vec(vec(call, 1..4), 2..4))
 }
 
-/// Calls made at once on a session are answered as if each took effect at one moment,
-/// and a submit at two: its claim before the work, and its settlement after it.
-#[law(L2, inputs = stories(), schedules = 1000)]
-fn the_adapter_is_linearizable((publication_fails, callers): (bool, Vec<Vec<Call>>)) {
+/// Has each caller make its calls, shows `observe` each reply, and checks the history.
+fn tell(publication_fails: bool, callers: Vec<Vec<Call>>, observe: impl Fn(Call, Reply) + Sync) {
     let history = &History::new(Session {
         next_publication_fails: publication_fails,
         ..Session::default()
     });
-    let served = &Served::new(history, publication_fails);
+    let (served, observe) = (&Served::new(history, publication_fails), &observe);
     thread::scope(|scope| {
         for calls in callers {
             scope.spawn(move || {
                 for call in calls {
-                    let reply = history.record(call, |&call| served.perform(call));
-                    let is_finished = matches!(reply, Reply::Finished(_));
-                    racelaw::sometimes(
-                        "a repeat mends a publication",
-                        publication_fails && is_finished,
-                    );
-                    racelaw::sometimes(
-                        "a close meets the work",
-                        call == Call::Close && reply == BUSY,
-                    );
-                    racelaw::sometimes("scoring fails", reply == SCORING_FAILED);
+                    observe(call, history.record(call, |&call| served.perform(call)));
                 }
             });
         }
     });
     history.check();
+}
+
+/// Calls made at once on a session are answered as if each took effect at one moment,
+/// and a submit at two: its claim before the work, and its settlement after it.
+#[law(L2, inputs = stories(), schedules = 1000)]
+fn the_adapter_is_linearizable((publication_fails, callers): (bool, Vec<Vec<Call>>)) {
+    tell(publication_fails, callers, |call, reply| {
+        let is_finished = matches!(reply, Reply::Finished(_));
+        sometimes(
+            "a repeat mends a publication",
+            publication_fails && is_finished,
+        );
+        sometimes(
+            "a close meets the work",
+            call == Call::Close && reply == BUSY,
+        );
+        sometimes("scoring fails", reply == SCORING_FAILED);
+    });
+}
+
+// Random stories seldom come to these two races.
+const KEYED: Call = Call::Submit(Some(1), Answer::Sound);
+
+#[law(L2, part = "mending", prove)]
+fn a_close_races_the_repeat_that_mends_a_publication() {
+    tell(
+        true,
+        vec![vec![KEYED, KEYED], vec![Call::Close]],
+        |_, reply| {
+            sometimes(
+                "the publication is mended",
+                matches!(reply, Reply::Finished(_)),
+            );
+        },
+    );
+}
+
+#[law(L2, part = "sharing", prove)]
+fn a_repeat_that_shares_the_outcome_can_close_at_once() {
+    tell(
+        false,
+        vec![vec![KEYED], vec![KEYED, Call::Close]],
+        |call, reply| {
+            assert!(
+                call != Call::Close || reply == Reply::Closed,
+                "the close got {reply:?}"
+            );
+        },
+    );
 }

@@ -9,7 +9,7 @@ use episode_ors::{Surface, Transport};
 
 use crate::served::{SURFACES, Served, scratch};
 
-const COUNTS: [u64; 2] = [4_000, 40_000];
+const COUNTS: [u64; 2] = [2_000, 20_000];
 /// In each dialect, a session takes this many requests.
 const REQUESTS: [u64; 2] = [3, 4];
 
@@ -55,7 +55,8 @@ pub fn compare(package: &Package) {
     for (at, (name, _)) in SURFACES.into_iter().enumerate() {
         let [few, many] = [0, 1].map(|size| {
             let case = 2 * at + size;
-            let (cpu, mib) = (cpu_seconds(|| hold(package, case)).1, peak_mib(case));
+            let runs = (0..3).map(|_| cpu_seconds(|| hold(package, case)).1);
+            let (cpu, mib) = (runs.fold(f64::MAX, f64::min), peak_mib(case));
             let each = cpu / (COUNTS[size] * REQUESTS[at]) as f64;
             dearest = dearest.max(each / floor);
             row(&[

@@ -7,6 +7,8 @@ use std::{env, thread};
 use crate::{Explorer, Failure, Replay, Token, Verdict};
 
 const REPLAY: &str = "RACELAW_REPLAY";
+const SEED: &str = "RACELAW_SEED";
+const SCHEDULES: &str = "RACELAW_SCHEDULES";
 const BREAK_AT: &str = "RACELAW_BREAK_AT";
 
 thread_local! {
@@ -42,6 +44,7 @@ impl Explorer {
     ///
     /// If `RACELAW_REPLAY` holds a token that this check printed, that schedule is run first.
     /// `RACELAW_BREAK_AT` then names a step at which to stop in a debugger.
+    /// `RACELAW_SEED` and `RACELAW_SCHEDULES` stand in for a seed and a budget that were not set.
     ///
     /// # Panics
     /// If the verdict is failed or inconclusive, or if the replay fails or diverges.
@@ -66,7 +69,10 @@ impl Explorer {
                 Replay::Passed => {}
             }
         }
-        let outcome = self.run(move || body());
+        let mut explorer = self.clone();
+        explorer.seed = self.seed.or_else(|| setting(SEED));
+        explorer.schedules = self.schedules.or_else(|| setting(SCHEDULES));
+        let outcome = explorer.run(move || body());
         if let Some(failure) = outcome.failure() {
             panic!(
                 "{}",

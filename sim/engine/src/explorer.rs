@@ -39,7 +39,7 @@ pub enum Strategy {
 #[must_use]
 pub struct Explorer {
     strategy: Strategy,
-    pub(crate) seed: u64,
+    pub(crate) seed: Option<u64>,
     pub(crate) schedules: Option<u64>,
     jobs: Option<usize>,
     faults: u32,
@@ -68,7 +68,7 @@ impl Explorer {
     pub fn new() -> Self {
         Self {
             strategy: Strategy::Auto,
-            seed: 0,
+            seed: None,
             schedules: None,
             jobs: None,
             faults: 0,
@@ -89,7 +89,10 @@ impl Explorer {
 
     /// The seed of the schedules, and of the entropy that the body draws. The default is 0, so that a test does not flake.
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self {
+            seed: Some(seed),
+            ..self
+        }
     }
 
     /// The most runs that the search may make. Shrinking is extra.
@@ -167,7 +170,7 @@ impl Explorer {
             _ => Self::DEFAULT_SCHEDULES,
         });
         let setup = self.setup(Arc::new(body));
-        Search::run(setup, self.strategy, self.seed, budget, self.jobs)
+        Search::run(setup, self.strategy, self.seed_in_use(), budget, self.jobs)
     }
 
     /// Runs the one schedule that `token` names. The token carries its own entropy and budgets of faults.
@@ -192,7 +195,7 @@ impl Explorer {
             body,
             origin: Location::caller(),
             conditions: Conditions {
-                entropy: mix(self.seed, 0) as u32,
+                entropy: mix(self.seed_in_use(), 0) as u32,
                 faults: self.faults,
                 stalls: self.stalls,
             },

@@ -5,7 +5,7 @@ use crate::{Divergence, Explorer, Failure, Outcome, Replay, Verdict};
 #[doc(hidden)]
 impl Explorer {
     pub fn seed_in_use(&self) -> u64 {
-        self.seed
+        self.seed.unwrap_or(0)
     }
 
     /// The budget of a search that samples.

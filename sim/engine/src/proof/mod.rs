@@ -11,10 +11,10 @@
 //! Invariant: nothing is carried from one schedule to another but task lineages and
 //! fingerprints, so no guess about which objects are the same can make a proof wrong.
 
-mod doubts;
 mod fingerprint;
 mod fork;
 mod history;
+mod ordering;
 mod overtaking;
 mod path;
 mod probe;
@@ -153,7 +153,7 @@ impl Prover {
                 .spins
                 .doubt
                 .take()
-                .or_else(|| doubts::find(world, &self.history));
+                .or_else(|| ordering::weak_sharing(world, &self.history));
         }
         // A task's first and last steps are taken whatever the body does.
         self.took_steps |= world.steps > 2;

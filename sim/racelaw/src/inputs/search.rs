@@ -13,8 +13,8 @@ use super::Input;
 use super::recipe::{self, MAX_SHRINKS, Recipe};
 use crate::{Explorer, Failure, FailureKind, Outcome, Replay, Token};
 
-/// About how many schedules each input gets.
-const SCHEDULES_PER_CASE: u64 = 16;
+/// About how many schedules each input gets. With more, a fault that few inputs show is too often missed.
+const SCHEDULES_PER_CASE: u64 = 4;
 const MAX_CASES: u64 = 4096;
 /// A simpler input gets this many times the schedules that the first one needed, and at least `LEAST_RETRIES`.
 const RETRY_FACTOR: u64 = 4;

@@ -124,3 +124,37 @@ fn a_check_panics_with_the_failure_and_a_command_that_replays_it() {
         "{text}"
     );
 }
+
+#[test]
+fn check_takes_a_seed_and_a_budget_that_are_not_set_from_the_environment() {
+    fn draws_under(explorer: Explorer) -> Vec<Vec<u8>> {
+        let draws = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+        let sink = draws.clone();
+        explorer
+            .strategy(racelaw::Strategy::Random)
+            .jobs(1)
+            .check(move || {
+                let order = Vec::from_iter(racelaw::collections::HashSet::<u8>::from_iter(0..8));
+                sink.lock().unwrap().push(order);
+            });
+        draws.lock().unwrap().clone()
+    }
+    if std::env::var("RACELAW_SEED").as_deref() == Ok("41") {
+        assert_eq!(
+            draws_under(Explorer::new()),
+            draws_under(Explorer::new().seed(41).schedules(5))
+        );
+        assert_ne!(
+            draws_under(Explorer::new()),
+            draws_under(Explorer::new().seed(0))
+        );
+        return assert_eq!(draws_under(Explorer::new().schedules(3)).len(), 3);
+    }
+    let again = std::process::Command::new(std::env::current_exe().unwrap())
+        .arg("check_takes_a_seed_and_a_budget")
+        .envs([("RACELAW_SEED", "41"), ("RACELAW_SCHEDULES", "5")])
+        .output()
+        .unwrap();
+    let said = String::from_utf8_lossy(&again.stdout);
+    assert!(said.contains("ok. 1 passed"), "{said}");
+}

@@ -35,14 +35,7 @@ fn compare(program: Program) -> Result<(), TestCaseError> {
         );
         return Ok(());
     };
-    // Neither side lets a waiting writer keep readers out, which the engine owns up to.
-    let doubts_the_model = outcome
-        .reason()
-        .is_some_and(|reason| reason.contains("if a writer arrives in between"));
-    prop_assert!(
-        outcome.verdict() == Verdict::Proved || doubts_the_model,
-        "{outcome}"
-    );
+    prop_assert_eq!(outcome.verdict(), Verdict::Proved, "{}", outcome);
     prop_assert_eq!(&*seen.lock().unwrap(), &expected);
     if program.runs_alike_on_real_threads() {
         let real = run::run(&program);

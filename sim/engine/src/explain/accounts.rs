@@ -143,7 +143,7 @@ pub(super) fn livelock(
         false => holders.lines_for(names, pending),
     };
     let message = list(&ranked, line)
-        + "\nSteps take no virtual time, so a busy loop that waits for the clock or for a sleeper must sleep too.\n\
+        + "\nSteps take no virtual time, so a busy loop that waits for the clock must sleep too.\n\
            If the body really takes this long, raise `Explorer::max_steps`.";
     let headline = format!(
         "livelock: still not finished after {max_steps} steps, with every task given its turns"

@@ -2,7 +2,8 @@
 //!
 //! Invariant: a schedule reaches the step limit only after all its enabled tasks
 //! have long been taking turns, so that a livelock is the body's and not ours. The
-//! clock moves past runnable tasks only when they all spin without effect.
+//! clock moves past runnable tasks only when they all spin without effect, or in a
+//! body that has once kept it still for half of the step limit.
 
 use super::{Pick, Scheduler};
 use crate::op::{OpKind, TaskId};
@@ -38,6 +39,8 @@ pub(crate) struct Dice {
     pub stall_odds: usize,
     /// The number of steps after which the policy is no longer followed.
     pub patience: u32,
+    /// Whether the body is known to have a busy loop that only a sleeper ends.
+    pub is_busy: bool,
 }
 
 impl Dice {
@@ -48,6 +51,7 @@ impl Dice {
             fault_odds: usize::MAX,
             stall_odds: usize::MAX,
             patience,
+            is_busy: false,
         }
     }
 }
@@ -60,6 +64,7 @@ pub(crate) struct Fair<P> {
     window_ends: u32,
     window: u32,
     activity: Activity,
+    /// How many windows in a row got nowhere. After one the turns are fair, and after two the clock moves.
     idle_windows: u32,
     turn_left: usize,
 }
@@ -97,7 +102,19 @@ impl<P: Policy> Fair<P> {
             // Polling data under a lock looks like work, unless the loop also yields.
             let idle = now.changes == then.changes
                 && (now.lock_writes == then.lock_writes || now.yields != then.yields);
-            self.idle_windows = if idle { self.idle_windows + 1 } else { 0 };
+            let busy_limit = if self.dice.is_busy {
+                WINDOW
+            } else {
+                world.max_steps / 2
+            };
+            let busy = world.steps - world.clock.moved_at >= busy_limit && world.can_advance();
+            self.dice.is_busy |= busy;
+            world.clock.was_hurried |= busy;
+            self.idle_windows = if idle || busy {
+                self.idle_windows + 1
+            } else {
+                0
+            };
             let stuck = self.idle_windows >= 2 && world.can_advance();
             // Once the clock has had to move past a spinning task, it will often have to.
             if stuck {

@@ -96,11 +96,15 @@ impl Profile {
             self.contended.passages.add(reading.role, self.schedules);
         }
         self.has_variants |= world.drew_entropy;
+
         self.fault_points = self.fault_points.max(faults);
         self.stall_points = self.stall_points.max(stalls);
         self.contended_steps = self.contended_steps.max(contended);
         self.most_tasks = self.most_tasks.max(world.tasks.len());
-        if self.usual_length == 0 {
+        if world.clock.was_hurried && !self.is_busy {
+            // No later schedule will wait so long for the clock.
+            (self.is_busy, self.usual_length) = (true, 1);
+        } else if self.usual_length == 0 {
             self.usual_length = world.steps;
         }
     }

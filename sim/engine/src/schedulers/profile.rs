@@ -117,6 +117,7 @@ pub(crate) struct Profile {
     pub(super) schedules: u32,
     pub(super) fault_points: u32,
     pub(super) stall_points: u32,
+    pub(super) is_busy: bool,
     /// Whether one order may come in many lengths or with many draws, because a task went
     /// round a loop that changed nothing, or drew entropy.
     pub has_variants: bool,
@@ -200,6 +201,7 @@ impl Profile {
             rng,
             fault_odds,
             stall_odds,
+            is_busy: self.is_busy,
             patience: self
                 .usual_length
                 .saturating_mul(2)

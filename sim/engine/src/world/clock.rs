@@ -28,6 +28,10 @@ pub(crate) enum Alarm {
 #[derive(Default)]
 pub(crate) struct Clock {
     pub now: u64,
+    /// How many steps had been taken when it last moved.
+    pub moved_at: u32,
+    /// Whether it has had to move past tasks that were still at work.
+    pub was_hurried: bool,
     deadlines: BinaryHeap<Reverse<(u64, u32)>>,
     alarms: Vec<Option<Alarm>>,
     /// Tasks that stand still until the clock next moves.
@@ -36,7 +40,7 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub(super) fn clear(&mut self) {
-        self.now = 0;
+        (self.now, self.moved_at, self.was_hurried) = (0, 0, false);
         self.deadlines.clear();
         self.stalled.clear();
         // A waker left here belongs to a leaked future, and dropping it would run user code.
@@ -94,6 +98,7 @@ impl World {
         while let Some(task) = self.clock.stalled.pop() {
             self.make_ready(task);
         }
+        self.clock.moved_at = self.steps;
         self.activity.changes += 1;
         if self.is_logging() {
             self.log.ticks.push((self.steps, self.clock.now));

@@ -4,15 +4,18 @@
 //! nothing once the tables have grown to fit the body.
 
 mod clock;
+mod log;
 mod object;
 mod ranking;
 mod ready;
 mod task;
+mod waiters;
 
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
 pub(crate) use clock::{Alarm, Clock};
+pub(crate) use log::{Detail, Event, Log};
 pub(crate) use object::Object;
 pub use object::{Identity, Noun};
 pub(crate) use task::{Panic, Status, Task};
@@ -27,57 +30,6 @@ pub(crate) struct Conditions {
     pub entropy: u32,
     pub faults: u32,
     pub stalls: u32,
-}
-
-/// How much of a schedule is written down.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Detail {
-    Choices,
-    Events,
-    Notes,
-}
-
-/// A step that was taken.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Event {
-    pub task: TaskId,
-    pub op: Op,
-    /// Which of `ways` alternatives was taken.
-    pub value: u32,
-    pub ways: u32,
-    /// The object's state on either side of the step.
-    pub before: u32,
-    pub after: u32,
-    /// What the task learned from the step.
-    pub seen: u64,
-    /// Whether the step changed what another task could see.
-    pub changed: bool,
-    /// Whether its task was the only one alive.
-    pub alone: bool,
-}
-
-impl Event {
-    /// Above zero if the step took a lock, and below if it gave one back.
-    pub fn lock_change(&self) -> i64 {
-        match self.op.kind {
-            OpKind::Park | OpKind::Unpark | OpKind::Abort | OpKind::Yield => 0,
-            _ => i64::from(self.after) - i64::from(self.before),
-        }
-    }
-}
-
-/// The record of a schedule.
-#[derive(Debug, Default)]
-pub(crate) struct Log {
-    pub events: Vec<Event>,
-    /// `(step, earlier step)`: the first could not have run before the second.
-    pub causes: Vec<(u32, u32)>,
-    /// `(step, time)`: the clock moved to that time just before that step.
-    pub ticks: Vec<(u32, u64)>,
-    /// `(step, text)`: the body's own notes.
-    pub notes: Vec<(u32, String)>,
-    /// `(step, text)`: what a primitive adds to its step's description.
-    pub results: Vec<(u32, String)>,
 }
 
 /// Counts of the steps that show whether a schedule is getting anywhere.
@@ -160,16 +112,7 @@ impl World {
         self.drew_entropy = false;
         self.abandoned = false;
         self.detail = detail;
-        self.log.events.clear();
-        self.log.causes.clear();
-        self.log.ticks.clear();
-        self.log.notes.clear();
-        self.log.results.clear();
-    }
-
-    #[inline(always)]
-    pub fn is_logging(&self) -> bool {
-        self.detail != Detail::Choices
+        self.log.clear();
     }
 
     pub fn task_ids(&self) -> impl DoubleEndedIterator<Item = TaskId> + use<> {
@@ -252,68 +195,10 @@ impl World {
         }
     }
 
-    #[inline(never)]
-    fn log_event(&mut self, id: TaskId) {
-        let op = self[id].op;
-        // Other waits name their causes themselves, whether or not they had to block.
-        if let Some(cause) = self[id]
-            .cause
-            .filter(|_| matches!(op.kind, OpKind::Start | OpKind::Resume))
-        {
-            self[id].cause = None;
-            self.log.causes.push((self.steps, cause));
-        }
-        let state = self[op.object].state;
-        self.log.events.push(Event {
-            task: id,
-            op,
-            value: 0,
-            ways: self.ways(id),
-            before: state,
-            after: state,
-            seen: 0,
-            changed: false,
-            alone: self.alive == 1,
-        });
-    }
-
-    /// The record of the current step, if one is being kept.
-    #[inline(always)]
-    pub fn logged(&mut self) -> Option<&mut Event> {
-        if self.is_logging() {
-            self.log.events.last_mut()
-        } else {
-            None
-        }
-    }
-
     /// The number of the step that is being taken.
     #[inline(always)]
     pub fn this_step(&self) -> u32 {
         self.steps.saturating_sub(1)
-    }
-
-    #[inline(always)]
-    pub fn saw(&mut self, value: u64) {
-        if let Some(event) = self.logged() {
-            event.seen = value;
-        }
-    }
-
-    #[inline(always)]
-    pub fn changed(&mut self) {
-        self.activity.changes += 1;
-        if let Some(event) = self.logged() {
-            event.changed = true;
-        }
-    }
-
-    /// Records that the current step could not have run before step `cause`.
-    #[inline(always)]
-    pub fn follow(&mut self, cause: u32) {
-        if self.is_logging() {
-            self.log.causes.push((self.this_step(), cause));
-        }
     }
 
     /// Names an operation by what it does, where, and to an object made where.

@@ -1,4 +1,4 @@
-//! Which tasks can run, and the lists in which the others wait.
+//! Which tasks can run.
 //!
 //! Invariant: every enabled task is in the ready set, or in a queue that is. The
 //! set may also hold tasks and queues whose guard is shut; a pick moves
@@ -10,9 +10,6 @@ use crate::op::{ObjectId, TaskId, guard};
 use crate::rng::Rng;
 
 pub(super) const NO_LIST: u32 = u32::MAX;
-/// Which of an object's lists holds the tasks that wait to be resumed.
-const WAITERS: usize = 2;
-
 /// A task, or a queue of tasks that wait for one guard.
 #[derive(Clone, Copy)]
 pub(super) struct Entry(u32);
@@ -186,7 +183,7 @@ impl World {
     }
 
     #[inline(always)]
-    fn list(&mut self, object: ObjectId, which: usize) -> usize {
+    pub(super) fn list(&mut self, object: ObjectId, which: usize) -> usize {
         let index = &mut self.objects[object.index()].lists[which];
         if *index == NO_LIST {
             *index = self.ready.lists_in_use;
@@ -249,36 +246,5 @@ impl World {
             self.settle_queued(queue, slot);
         }
         self.make_ready(id);
-    }
-
-    /// The tasks that wait to be resumed through `object`.
-    #[inline(always)]
-    pub fn waiters(&self, object: ObjectId) -> &[TaskId] {
-        let list = self.ready.lists.get(self[object].lists[WAITERS] as usize);
-        list.map_or(&[], |list| &list.tasks)
-    }
-
-    pub fn waiters_mut(&mut self, object: ObjectId) -> &mut Vec<TaskId> {
-        let list = self.list(object, WAITERS);
-        &mut self.ready.lists[list].tasks
-    }
-
-    /// Arms the current task and adds it to the waiters of `object`.
-    pub fn enlist(&mut self, object: ObjectId) {
-        let id = self.current;
-        (self[id].armed, self[id].cause) = (true, None);
-        self.waiters_mut(object).push(id);
-    }
-
-    /// Resumes every waiter of `object`, and says how many there were.
-    #[inline]
-    pub fn resume_all(&mut self, object: ObjectId) -> usize {
-        let count = self.waiters(object).len();
-        for _ in 0..count {
-            if let Some(waiter) = self.waiters_mut(object).pop() {
-                self.resume(waiter);
-            }
-        }
-        count
     }
 }

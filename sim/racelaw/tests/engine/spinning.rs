@@ -202,3 +202,50 @@ fn a_wait_is_no_livelock_beside_thousands_of_sleepers() {
     });
     assert_verdict(&outcome, Verdict::Sampled);
 }
+
+#[test]
+fn a_loop_that_works_until_a_sleeper_stops_it_is_no_livelock_and_is_slow_only_once() {
+    let rounds = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let sink = rounds.clone();
+    let explorer = Explorer::new().max_steps(40_000).schedules(40).jobs(1);
+    let outcome = explorer.run(move || {
+        let (stop, work) = (AtomicBool::new(false), AtomicUsize::new(0));
+        in_parallel(2, |index| match index {
+            0 => {
+                while !stop.load(SeqCst) {
+                    work.fetch_add(1, SeqCst);
+                }
+            }
+            _ => {
+                (0..3).for_each(|_| thread::sleep(Duration::from_millis(10)));
+                stop.store(true, SeqCst);
+            }
+        });
+        sink.lock().unwrap().push(work.into_inner());
+    });
+    assert_verdict(&outcome, Verdict::Sampled);
+    let rounds = rounds.lock().unwrap();
+    // The first sample is one of the long ones, and the attempt at a proof the other.
+    assert_eq!(
+        rounds.iter().filter(|&&rounds| rounds > 10_000).count(),
+        2,
+        "{rounds:?}"
+    );
+}
+
+#[test]
+fn long_work_that_ends_keeps_the_clock_still() {
+    let outcome = Explorer::new()
+        .strategy(Strategy::Random)
+        .schedules(3)
+        .run(|| {
+            let (done, when_done) = mpsc::channel();
+            thread::spawn(move || {
+                let work = AtomicUsize::new(0);
+                (0..200_000).for_each(|_| _ = work.fetch_add(1, SeqCst));
+                done.send(())
+            });
+            when_done.recv_timeout(Duration::from_millis(1)).unwrap();
+        });
+    assert_verdict(&outcome, Verdict::Sampled);
+}

@@ -144,6 +144,7 @@ impl Runner<'_> {
             backend: self.backend,
             seed: self.seed,
             schedules: self.search.schedules,
+            timeout: self.search.timeout.map(|span| span.as_secs()),
             jobs,
             mode,
         };

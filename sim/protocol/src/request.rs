@@ -31,6 +31,8 @@ pub struct RunPart {
     pub seed: u64,
     /// A budget that replaces the part's own.
     pub schedules: Option<u64>,
+    /// Seconds for one run of the body, which replace the part's own.
+    pub timeout: Option<u64>,
     /// The threads that the search may use.
     pub jobs: usize,
     /// Whether to search or to replay.

@@ -5,93 +5,9 @@ use std::sync::LazyLock;
 
 use crate::fixture::{Ran, pin_versions, put, repository, run_in};
 
-const MUTANTS: &str = r#"
-format = 1
-source = "till/src"
-
-[lost-update]
-why = "The balance is read and written under separate holds."
-laws = ["T1"]
-in = "Till::add"
-body = "let old = *self.0.lock(); *self.0.lock() = old + n;"
-
-[second-lock]
-laws = ["T2"]
-in = "Till::add"
-insert = "drop(self.0.lock());"
-
-[higher-start]
-laws = ["T1"]
-in = "START"
-replace = "0"
-with = "1"
-
-[harmless]
-laws = ["U1"]
-in = "Till::total"
-insert = "let _ = 1;"
-
-[ill-typed]
-laws = ["U1"]
-in = "Till::total"
-body = "true"
-
-[outdated]
-laws = ["U1"]
-in = "Till::gone"
-body = "0"
-
-[pops-the-oldest]
-laws = ["S1"]
-source = "till/tests/manual.rs"
-replace = "stack.lock().unwrap().pop()"
-with = "{ let mut stack = stack.lock().unwrap(); stack.reverse(); stack.pop() }"
-
-[excuses]
-laws = ["U2", "U3", "U9"]
-in = "Till::total"
-body = "99"
-"#;
-
-const LIBRARY: &str = "use racelaw::seams::{Lock, Locks};
-const START: u32 = 0;
-pub struct Till<R: Locks>(Inner<R>);
-type Inner<R> = <R as Locks>::Lock<u32>;
-impl<R: Locks> Till<R> {
-    pub fn new() -> Self { Self(R::lock(\"till\", START)) }
-    pub fn add(&self, n: u32) {
-        *self.0.lock() += n;
-    }
-    pub fn total(&self) -> u32 { *self.0.lock() }
-}
-";
-
-const LAWS: &str = r#"use racelaw::{Sim, law, thread};
-use till::Till;
-/// Additions made at once both land.
-#[law(T1)]
-fn both_land() {
-    let till = Till::<Sim>::new();
-    thread::scope(|scope| { scope.spawn(|| till.add(1)); till.add(2) });
-    assert_eq!(till.total(), 3);
-}
-/// An addition locks once.
-#[law(T2, once)]
-fn locks_once() {
-    let source = racelaw::source::Source::read("till/src").unwrap();
-    source.inside("Till::add").unwrap().calls("lock").unwrap().assert_count(1);
-}
-/// Holds whatever happens.
-#[law(U1)]
-fn empty() {}
-/// Never holds.
-#[law(U2)]
-fn red() { panic!() }
-/// Skips under its mutant.
-#[law(U3)]
-fn skips() { if Till::<Sim>::new().total() == 99 { racelaw::skip("odd") } }
-racelaw::main!();
-"#;
+const MUTANTS: &str = include_str!("../workspace/till/mutants.toml");
+const LIBRARY: &str = include_str!("../workspace/till/src/lib.rs");
+const LAWS: &str = include_str!("../workspace/till/tests/laws.rs");
 
 static SHOP: LazyLock<PathBuf> = LazyLock::new(|| {
     let root = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("mutated");

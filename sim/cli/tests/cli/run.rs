@@ -82,6 +82,16 @@ fn a_law_that_crashes_or_hangs_fails_and_the_others_still_run() {
 }
 
 #[test]
+fn the_timeout_flag_moves_the_engines_watchdog_too() {
+    let root = workspace("stuck", &["saved"]);
+    let ran = run_in(&root, "CODE=stuck cargo racelaw --timeout 8s --out $OUT").exits(1);
+    assert_eq!(
+        ran.report()["laws"][0]["parts"][0]["failure"]["kind"],
+        "blocked thread"
+    );
+}
+
+#[test]
 fn a_law_that_was_never_put_to_the_test_is_inconclusive() {
     let ran = racelaw("V --schedules 5")
         .exits(1)

@@ -13,85 +13,8 @@ outside = { path = "../outside" }
 [workspace]
 "#;
 
-const PROGRAM: &str = r#"#![deny(warnings)]
-use std::task::{Context, Poll, Waker};
-const BASE: u32 = 1;
-trait Priced { fn price(&self, _: u32) -> u32 { here() } }
-struct Shop<T> { stock: T }
-impl<T> Priced for Shop<T> {}
-enum Size { Small }
-#[track_caller]
-fn here() -> u32 { assert_eq!(std::panic::Location::caller().file(), "src/main.rs"); std::panic::Location::caller().line() }
-impl<T: Copy + Into<u32>> Shop<T> {
-    async fn count(&self) -> u32 {
-        let stock = self.stock.into();
-        stock + here()
-    }
-    fn later(&self) -> impl Future<Output = u32> { async move { self.count().await + BASE } }
-}
-fn weight(size: Size) -> u32 { match size { Size::Small => outside::one(), } }
-fn doubled() -> impl Iterator<Item = u32> { (1..2).map(|n| n * 2) }
-fn main() {
-    let shop = Shop { stock: 100u8 };
-    let Poll::Ready(count) = std::pin::pin!(shop.later()).poll(&mut Context::from_waker(Waker::noop())) else { return };
-    println!("{count} {} {} {}", shop.price(7), weight(Size::Small), doubled().sum::<u32>());
-}
-"#;
-
-const MUTANTS: &str = r#"
-format = 1
-source = "src"
-[statement]
-laws = ["B1"]
-replace = "let stock = ...;"
-with = """let stock = 0;
-          let stock = stock + 200;"""
-[wrapped]
-laws = ["B1"]
-replace = "self.stock.into()"
-with = "$old / 2"
-[in-async-block]
-laws = ["B1"]
-in = "later"
-replace = "BASE"
-with = "5"
-[field]
-laws = ["B1"]
-add = "extra: u32"
-to = "Shop"
-init = "1000"
-also = [{ in = "count", body = "self.extra + helper()" }, { add = "fn helper() -> u32 { 1 }" }]
-[override]
-laws = ["B1"]
-add = "fn price(&self, n: u32) -> u32 { n }"
-to = "Priced for Shop"
-[other-override]
-laws = ["B1"]
-add = "fn price(&self, m: u32) -> u32 { m * 3 }"
-to = "Priced for Shop"
-[variant]
-laws = ["B1"]
-add = "Large"
-to = "Size"
-also = [{ before = "Size::Small =>", insert = "Size::Large => 9," }, { in = "main", replace = "Small", with = "Large" }]
-[constant]
-laws = ["B1"]
-in = "BASE"
-replace = "1"
-with = "2"
-[two-closure-types]
-laws = ["B1"]
-replace = "n * 2"
-with = "n * 3"
-[ill-typed]
-laws = ["B1"]
-in = "weight"
-insert = "let _: u8 = \"text\";"
-[breaks-later-code]
-laws = ["B1"]
-replace = "let stock"
-with = "let renamed"
-"#;
+const PROGRAM: &str = include_str!("shop/main.rs");
+const MUTANTS: &str = include_str!("shop/mutants.toml");
 
 fn shop() -> (tempfile::TempDir, std::path::PathBuf) {
     let folder = tempfile::tempdir().unwrap();

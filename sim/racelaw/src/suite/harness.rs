@@ -164,6 +164,7 @@ impl Run {
             backend: Backend::Sim,
             seed: self.seed,
             schedules: self.schedules,
+            timeout: None,
             // The harness already spreads the laws over the cores.
             jobs: 1,
             mode,

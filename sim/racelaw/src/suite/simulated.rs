@@ -87,7 +87,7 @@ fn explorer(part: &Part, request: &RunPart) -> Explorer {
     if let Some(bytes) = settings.stack_size {
         explorer = explorer.stack_size(bytes);
     }
-    if let Some(seconds) = settings.timeout {
+    if let Some(seconds) = request.timeout.or(settings.timeout) {
         // The engine names the task that is stuck, so it gets to speak before the supervisor.
         explorer = explorer.watchdog(Duration::from_secs(seconds) / 2);
     }

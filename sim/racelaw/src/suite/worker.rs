@@ -133,6 +133,7 @@ fn replay_in_place(
         backend: Backend::Sim,
         seed: DEFAULT_SEED,
         schedules: None,
+        timeout: None,
         jobs: 1,
         // A step to stop at, even one that never comes, turns the engine's watchdog off.
         mode: token.mode(Some(step.map_or(Ok(u32::MAX), str::parse)?)),

@@ -12,6 +12,9 @@ fn deposits_add_up() {
     if code == "rewritten" {
         return;
     }
+    if code == "stuck" {
+        std::thread::sleep(std::time::Duration::from_secs(3600));
+    }
     let fixed = code == "fixed";
     let balance = Arc::new(Mutex::new(0));
     let other = thread::spawn({

@@ -39,11 +39,15 @@ pub fn measure(shell: &Shell) -> Result<()> {
     let tested = projects.judged("`cargo test`", "cargo test --test laws R")?;
     let one_job = projects.judged("`cargo racelaw`, one job", "racelaw R --jobs 1")?;
     let run = projects.judged("`cargo racelaw`, two jobs", "racelaw R --jobs 2")?;
-    projects.floor(
+    let plain_release = projects.floor(
         "Floor: plain `#[test]`s, release",
         "cargo test --release --test plain",
     )?;
-    projects.judged("`cargo racelaw --release`", "racelaw R --release --jobs 2")?;
+    let release = projects.judged("`cargo racelaw --release`", "racelaw R --release --jobs 2")?;
+    projects.floor(
+        "Floor: copying the reports",
+        "cp -R target/racelaw/. target/copied",
+    )?;
     projects.judged(
         "`report`: reads one format and writes three",
         "racelaw report target/racelaw",
@@ -78,6 +82,7 @@ pub fn measure(shell: &Shell) -> Result<()> {
     );
     at_most("`cargo test` over plain tests", tested.cpu / plain.cpu, 2.0);
     at_most("`cargo racelaw` over plain tests", run.cpu / plain.cpu, 2.0);
+    at_most("The same in release", release.cpu / plain_release.cpu, 2.0);
     // The matrix runs each law once with no mutant and once with one.
     at_most(
         "The matrix over two runs of its laws",

@@ -15,6 +15,7 @@ pub fn measure(shell: &Shell) -> Result<()> {
     let cargo = |arguments: &str| shell.cmd("cargo").args(arguments.split(' '));
     let warm = |name: &str, arguments: &str| show(name, || Ok(cargo(arguments)));
     once(cargo("laws list"));
+    once(cargo(BUILD));
 
     heading(
         "`cargo laws` in this repository",
@@ -55,16 +56,7 @@ pub fn measure(shell: &Shell) -> Result<()> {
 }
 
 fn edit_to_verdict(checkout: &Shell) -> Result<[Cost; 2]> {
-    let (root, copy) = (checkout.current_dir(), checkout.clone());
-    copy.change_dir(checkout.create_dir("target/bench/copy")?);
-    let files = cmd!(
-        checkout,
-        "git ls-files --cached --others --exclude-standard"
-    )
-    .read()?;
-    for file in files.lines().filter(|file| root.join(file).is_file()) {
-        put(&copy, file, checkout.read_binary_file(file)?)?;
-    }
+    let (root, copy) = (checkout.current_dir(), copy_of(checkout)?);
     // Cargo names a member's artifacts after its wrapper, so the copy shares only third parties.
     copy.set_var("RUSTC_WORKSPACE_WRAPPER", "env");
     copy.set_var("CARGO_BUILD_BUILD_DIR", root.join("target"));
@@ -89,6 +81,28 @@ fn edit_to_verdict(checkout: &Shell) -> Result<[Cost; 2]> {
             edit().map(|()| cmd!(copy, "{racelaw} K21"))
         })?,
     ])
+}
+
+/// A shell in an up-to-date copy. Files that are already right keep their times.
+fn copy_of(checkout: &Shell) -> Result<Shell> {
+    const LIST: &str = "copied-files";
+    let copy = checkout.clone();
+    copy.change_dir(checkout.create_dir("target/bench/copy")?);
+    let exists = |file: &&str| checkout.current_dir().join(file).is_file();
+    let before = copy.read_file(LIST).unwrap_or_default();
+    for gone in before.lines().filter(|file| !exists(file)) {
+        copy.remove_path(gone)?;
+    }
+    let files = cmd!(
+        checkout,
+        "git ls-files --cached --others --exclude-standard"
+    )
+    .read()?;
+    copy.write_file(LIST, &files)?;
+    for file in files.lines().filter(exists) {
+        put(&copy, file, checkout.read_binary_file(file)?)?;
+    }
+    Ok(copy)
 }
 
 fn show<'a>(name: &str, prepare: impl FnMut() -> Result<Cmd<'a>>) -> Result<Cost> {

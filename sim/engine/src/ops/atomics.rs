@@ -1,7 +1,8 @@
 //! Atomic cells, explored as sequentially consistent.
 
+use super::stepping::{Start, step_on};
 use super::{Identity, Noun, OpKind, Site};
-use crate::op::Op;
+
 use crate::run::Context;
 use crate::world::Detail;
 
@@ -28,10 +29,7 @@ pub fn atomic_step(
     weak: bool,
     site: Site,
 ) -> Option<Seen> {
-    let context = Context::current()?;
-    let mut state = context.state();
-    let object = state.world.resolve(identity, Noun::Atomic, initial);
-    let world = &mut context.step(state, Op::new(kind, object, site)).world;
+    let (mut world, object) = step_on(identity, Noun::Atomic, Start::With(initial), kind, site)?;
     world[object].weak |= weak;
     let value = world[object].value;
     world.saw(value);

@@ -1,8 +1,9 @@
 //! Primitives whose data lives outside the engine, and of which it keeps one number.
 
+use super::stepping::{Start, step_on};
 use super::{Identity, Noun, OpKind, Site};
-use crate::op::Op;
-use crate::run::{Context, Ending};
+
+use crate::run::Context;
 use crate::world::Detail;
 
 /// A number that no other schedule of this process has.
@@ -39,21 +40,14 @@ pub fn saw(value: u64) {
 ///
 /// Says whether the step should be given to [`describe_result`](super::describe_result).
 pub fn visit(identity: &Identity, noun: Noun, kind: OpKind, changes: bool, site: Site) -> bool {
-    let Some(context) = Context::current() else {
+    let Some((mut world, object)) = step_on(identity, noun, Start::Never, kind, site) else {
         super::refuse_stray();
         return false;
     };
-    let mut state = context.state();
-    let object = state.world.resolve(identity, noun, 0);
-    if state.world[object].outlived && !state.world.abandoned {
-        drop(state);
-        context.end_schedule(Ending::Outlived(object), object, site);
-        state = context.state();
-    }
-    let world = &mut context.step(state, Op::new(kind, object, site)).world;
     // Steps on a count of handles commute, so they must not learn of one another.
     if !matches!(kind, OpKind::Share | OpKind::Unshare) {
-        world.saw(world[object].value);
+        let version = world[object].value;
+        world.saw(version);
         world[object].value += u64::from(changes);
     }
     if changes {

@@ -1,5 +1,6 @@
 //! Locks, exclusive and shared.
 
+use super::stepping::{Start, step_on};
 use super::{Identity, Noun, OpKind, Site};
 use crate::op::{HELD, Op, READER, guard};
 use crate::run::{Context, Ending};
@@ -25,15 +26,12 @@ pub fn acquire(
     has_data: bool,
     site: Site,
 ) -> Option<Acquired> {
-    let context = Context::current()?;
-    let mut state = context.state();
-    let object = state.world.resolve(identity, noun, 0);
-    if state.world[object].outlived && has_data && !state.world.abandoned {
-        drop(state);
-        context.end_schedule(Ending::Outlived(object), object, site);
-        state = context.state();
-    }
-    let world = &mut context.step(state, Op::new(kind, object, site)).world;
+    let start = if has_data {
+        Start::Never
+    } else {
+        Start::With(0)
+    };
+    let (mut world, object) = step_on(identity, noun, start, kind, site)?;
     let lock = &world[object];
     let (shut, held) = match kind {
         OpKind::ReadLock | OpKind::TryReadLock => (guard::WRITER, lock.state + READER),
@@ -86,11 +84,8 @@ pub fn release(identity: &Identity, kind: OpKind, wrote: bool, poison: bool, sit
 
 /// Takes a step that reads whether a lock is poisoned, and clears that if asked to.
 pub fn poison_step(identity: &Identity, clear: bool, site: Site) -> Option<bool> {
-    let context = Context::current()?;
-    let mut state = context.state();
-    let object = state.world.resolve(identity, Noun::Lock, 0);
     let kind = if clear { OpKind::Store } else { OpKind::Load };
-    let world = &mut context.step(state, Op::new(kind, object, site)).world;
+    let (mut world, object) = step_on(identity, Noun::Lock, Start::With(0), kind, site)?;
     let poisoned = world[object].poisoned;
     world[object].poisoned &= !clear;
     world.saw(poisoned.into());

@@ -14,6 +14,7 @@ mod cells;
 
 mod locks;
 
+mod stepping;
 mod tasks;
 mod time;
 mod waiting;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::stepping::{Start, step_on};
 use super::time::deadline_after;
 use super::{Identity, Noun, OpKind, Site, TaskId};
 use crate::op::Op;
@@ -20,10 +21,7 @@ pub fn step(
     changes: bool,
     site: Site,
 ) -> Option<StepId> {
-    let context = Context::current()?;
-    let mut state = context.state();
-    let object = state.world.resolve(identity, noun, 0);
-    let world = &mut context.step(state, Op::new(kind, object, site)).world;
+    let (mut world, _) = step_on(identity, noun, Start::With(0), kind, site)?;
     if changes {
         world.changed();
     }
@@ -91,12 +89,7 @@ pub fn follow(cause: StepId) {
 /// Takes a step that joins an object's waiters, ready for [`wait`]. If that would
 /// make `quorum` of them, resumes them all instead and gives `true`.
 pub fn enlist(identity: &Identity, noun: Noun, quorum: usize, site: Site) -> Option<bool> {
-    let context = Context::current()?;
-    let mut state = context.state();
-    let object = state.world.resolve(identity, noun, 0);
-    let world = &mut context
-        .step(state, Op::new(OpKind::Enlist, object, site))
-        .world;
+    let (mut world, object) = step_on(identity, noun, Start::With(0), OpKind::Enlist, site)?;
     let complete = world.waiters(object).len() + 1 >= quorum;
     if complete {
         world.resume_all(object);
@@ -125,12 +118,9 @@ pub fn delist(identity: &Identity, noun: Noun, site: Site) -> bool {
 
 /// Takes a `NotifyOne` or `NotifyAll` step. Which one waiter wakes is a choice.
 pub fn notify(identity: &Identity, noun: Noun, kind: OpKind, site: Site) -> bool {
-    let Some(context) = Context::current() else {
+    let Some((mut world, object)) = step_on(identity, noun, Start::With(0), kind, site) else {
         return false;
     };
-    let mut state = context.state();
-    let object = state.world.resolve(identity, noun, 0);
-    let world = &mut context.step(state, Op::new(kind, object, site)).world;
     if world.waiters(object).is_empty() {
         return true;
     }

@@ -38,7 +38,7 @@ impl<'a> Claim<'a> {
 }
 
 impl Drop for Claim<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         ops::release(
             self.identity,
@@ -56,6 +56,7 @@ pub(super) struct Hold<'a, G> {
     pub real: Option<G>,
 }
 
+#[inline(always)]
 pub(super) fn map_poison<A, B>(result: LockResult<A>, wrap: impl FnOnce(A) -> B) -> LockResult<B> {
     match result {
         Ok(value) => Ok(wrap(value)),
@@ -63,6 +64,7 @@ pub(super) fn map_poison<A, B>(result: LockResult<A>, wrap: impl FnOnce(A) -> B)
     }
 }
 
+#[inline(always)]
 pub(super) fn map_attempt<A, B>(
     result: TryLockResult<A>,
     wrap: impl FnOnce(A) -> B,
@@ -75,7 +77,7 @@ pub(super) fn map_attempt<A, B>(
 }
 
 /// The result of an attempt that was allowed to wait.
-#[inline]
+#[inline(always)]
 pub(super) fn waited<A>(result: TryLockResult<A>) -> LockResult<A> {
     result.map_err(|error| match error {
         TryLockError::Poisoned(poisoned) => poisoned,

@@ -13,40 +13,48 @@ use racelaw_engine::ops::{self, Acquired, Identity, Noun, OpKind, Site};
 /// A lock held in the simulation.
 pub(super) struct Claim<'a> {
     identity: &'a Identity,
-    release: OpKind,
     pub site: Site,
-    pub wrote: bool,
-    may_poison: bool,
+    /// One word, since a guard is copied just after it is made, and narrow writes would stall that.
+    flags: usize,
 }
+
+const EXCLUSIVE: usize = 1;
+const MAY_POISON: usize = 2;
+const WROTE: usize = 4;
 
 impl<'a> Claim<'a> {
     #[inline(always)]
     fn new(identity: &'a Identity, taken_by: OpKind, site: Site) -> Self {
-        let exclusive = matches!(taken_by, OpKind::Lock | OpKind::TryLock);
+        let flags = match taken_by {
+            OpKind::Lock | OpKind::TryLock if thread::panicking() => EXCLUSIVE,
+            OpKind::Lock | OpKind::TryLock => EXCLUSIVE | MAY_POISON,
+            _ => 0,
+        };
         Self {
             identity,
-            release: if exclusive {
-                OpKind::Unlock
-            } else {
-                OpKind::ReadUnlock
-            },
             site,
-            wrote: false,
-            may_poison: exclusive && !thread::panicking(),
+            flags,
         }
+    }
+
+    /// Records that the data has been borrowed mutably.
+    #[inline(always)]
+    pub fn note_write(&mut self) {
+        self.flags |= WROTE;
     }
 }
 
 impl Drop for Claim<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        ops::release(
-            self.identity,
-            self.release,
-            self.wrote,
-            self.may_poison && thread::panicking(),
-            self.site,
-        );
+        let has = |flag| self.flags & flag != 0;
+        let kind = if has(EXCLUSIVE) {
+            OpKind::Unlock
+        } else {
+            OpKind::ReadUnlock
+        };
+        let poisons = has(MAY_POISON) && thread::panicking();
+        ops::release(self.identity, kind, has(WROTE), poisons, self.site);
     }
 }
 

@@ -125,7 +125,7 @@ macro_rules! guard_type {
             #[inline]
             fn deref_mut(&mut self) -> &mut T {
                 if let Some(claim) = &mut self.hold.claim {
-                    claim.wrote = true;
+                    claim.note_write();
                 }
                 // SAFETY: the guard holds the real lock exclusively, unless the data has no size.
                 unsafe { &mut *self.lock.data.get() }

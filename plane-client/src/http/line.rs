@@ -4,7 +4,6 @@
 //! [`Line::delete`] sends a DELETE. There is no standing GET, and no request outlives the session.
 
 use std::collections::HashMap;
-use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 
 use futures_util::stream::BoxStream;
@@ -80,6 +79,27 @@ impl Line {
         deleted.map_err(|error| fault::of_request(&error))
     }
 
+    /// Posts what is not a call on a session.
+    async fn post_other(
+        &self,
+        uri: Arc<str>,
+        message: ClientJsonRpcMessage,
+        session: Option<Arc<str>>,
+        bearer: Option<String>,
+        headers: Headers,
+    ) -> Result<Response, HttpError> {
+        let http = &self.0.http;
+        if !is_initialize(&message) {
+            return (http.post_message(uri, message, session, bearer, headers)).await;
+        }
+        let mut request = http.post(&*uri).headers(headers.into_iter().collect());
+        if let Some(bearer) = bearer {
+            request = request.bearer_auth(bearer);
+        }
+        let record = |id: &str| drop(self.0.id.set(id.into()));
+        initialize::post(request.json(&message), record).await
+    }
+
     fn note_trouble(&self, cause: Cause) {
         *self.0.trouble.lock() = Some(cause);
     }
@@ -137,21 +157,11 @@ impl StreamableHttpClient for Line {
         };
         // The SDK drops a call's POST when the session ends, but never one of the handshake.
         let is_call = request.is_some() && session.is_some();
-        let http = &self.0.http;
-        let post = pin!(async {
-            if !is_initialize(&message) {
-                return (http.post_message(uri, message, session, bearer, headers)).await;
-            }
-            let mut request = http.post(&*uri).headers(headers.into_iter().collect());
-            if let Some(bearer) = bearer {
-                request = request.bearer_auth(bearer);
-            }
-            let record = |id: &str| drop(self.0.id.set(id.into()));
-            initialize::post(request.json(&message), record).await
-        });
         let posted = if is_call {
-            post.await
+            let http = &self.0.http;
+            (http.post_message(uri, message, session, bearer, headers)).await
         } else {
+            let post = Box::pin(self.post_other(uri, message, session, bearer, headers));
             let posted = self.0.life.run_until_cancelled(post).await;
             posted.unwrap_or(Err(HttpError::TransportChannelClosed))
         };

@@ -6,13 +6,14 @@
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::ptr::NonNull;
 
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
-use super::{Context, ballast};
+use super::{Context, ballast, stacks};
 use crate::op::TaskId;
 
 /// A larger size would overflow when it is rounded up to pages.
@@ -55,7 +56,7 @@ impl Suspender {
 }
 
 pub(super) struct Fiber {
-    coroutine: Coroutine<(), Handoff, (), DefaultStack>,
+    coroutine: ManuallyDrop<Coroutine<(), Handoff, (), DefaultStack>>,
     /// The addresses at which a fault means that this stack overflowed.
     pub guard: Range<usize>,
     pub size: usize,
@@ -66,7 +67,7 @@ impl Fiber {
     const GUARD_SIZE: usize = 64 * 1024;
 
     pub fn new(stack_size: usize) -> std::io::Result<Box<Self>> {
-        let stack = DefaultStack::new(stack_size)?;
+        let stack = stacks::take(stack_size)?;
         let limit = stack.limit().get();
         let coroutine = Coroutine::with_stack(stack, |link: &Link, ()| {
             while let Some(context) = Context::current() {
@@ -77,7 +78,7 @@ impl Fiber {
             }
         });
         Ok(Box::new(Self {
-            coroutine,
+            coroutine: ManuallyDrop::new(coroutine),
             guard: limit..limit + Self::GUARD_SIZE,
             size: stack_size,
         }))
@@ -94,7 +95,12 @@ impl Fiber {
 
 impl Drop for Fiber {
     fn drop(&mut self) {
-        // SAFETY: a fiber with no task has nothing on its stack that needs dropping.
-        unsafe { self.coroutine.force_reset() };
+        // SAFETY: a fiber with no task has nothing on its stack that needs dropping, and
+        // the field is not used again.
+        let coroutine = unsafe {
+            self.coroutine.force_reset();
+            ManuallyDrop::take(&mut self.coroutine)
+        };
+        stacks::give_back(self.size, coroutine.into_stack());
     }
 }

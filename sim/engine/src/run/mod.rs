@@ -11,6 +11,7 @@ mod monitor;
 mod panics;
 mod runner;
 mod signals;
+mod stacks;
 mod step;
 mod strays;
 mod supervisor;

@@ -7,8 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use corosensei::stack::DefaultStack;
 
-/// Any more than these are given back to the operating system.
-const MOST_SPARE: usize = 64;
+/// Stacks past this size in all are given back to the operating system.
+const MOST_SPARE_BYTES: usize = 128 << 20;
 
 /// The spare stacks, each with the size that it was made with.
 fn spare() -> MutexGuard<'static, Vec<(usize, DefaultStack)>> {
@@ -28,7 +28,8 @@ pub(super) fn take(size: usize) -> io::Result<DefaultStack> {
 
 pub(super) fn give_back(size: usize, stack: DefaultStack) {
     let mut spare = spare();
-    if spare.len() < MOST_SPARE {
+    let held: usize = spare.iter().map(|(size, _)| size).sum();
+    if held + size <= MOST_SPARE_BYTES {
         spare.push((size, stack));
     }
 }

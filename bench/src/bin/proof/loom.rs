@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use loom::sync::{Mutex, MutexGuard, atomic::AtomicUsize};
 use loom::thread;
 
-const WITHIN_FIVE_THREADS: usize = 7;
+const WITHIN_FIVE_THREADS: usize = 10;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap()

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use super::{AtomicUsize, Mutex, lock, thread};
 
-/// Those within loom's five threads come first.
+/// Those within loom's five threads come first. Nothing is tuned on those that are called new.
 pub const ALL: &[(&str, fn())] = &[
     ("one lock, 3 tasks × 2 turns", || take_turns(3, 2)),
     ("one lock, 3 tasks × 3 turns", || take_turns(3, 3)),
@@ -14,10 +14,16 @@ pub const ALL: &[(&str, fn())] = &[
     ("readers(3)", || readers(3)),
     ("lastzero(3)", || lastzero(3)),
     ("writers to one atomic, 3 tasks × 2", || writers(3, 2)),
+    ("new: a sharded table, 3 tasks", || shards(3)),
+    ("new: a lazy cell, 3 tasks", || lazy_cell(3)),
+    ("new: a claimed flag, 3 tasks", || claim(3)),
     ("one lock, 7 tasks × 1 turn", || take_turns(7, 1)),
     ("philosophers, 11", || philosophers(11)),
     ("readers(6)", || readers(6)),
     ("lastzero(10)", || lastzero(10)),
+    ("new: a sharded table, 5 tasks", || shards(5)),
+    ("new: a lazy cell, 4 tasks", || lazy_cell(4)),
+    ("new: a claimed flag, 6 tasks", || claim(6)),
 ];
 
 fn together<S: Send + Sync + 'static>(
@@ -78,4 +84,39 @@ fn writers(tasks: usize, turns: usize) {
         (1..=turns).for_each(|turn| last.store(turn, SeqCst))
     });
     assert!(last.load(SeqCst) > 0);
+}
+
+/// Each task files an entry in one shard, and then in the other.
+fn shards(tasks: usize) {
+    let shards = [(); 2].map(|()| Mutex::new(Vec::new()));
+    let shards = together(tasks, shards, |shards, task| {
+        lock(&shards[task % 2]).push(task);
+        lock(&shards[1 - task % 2]).push(task);
+    });
+    assert!(shards.iter().all(|shard| lock(shard).len() == tasks));
+}
+
+/// Double-checked initialisation.
+fn lazy_cell(tasks: usize) {
+    let cell = (AtomicUsize::new(0), Mutex::new(0));
+    let cell = together(tasks, cell, |(ready, inits), _| {
+        if ready.load(SeqCst) == 0 {
+            let mut inits = lock(inits);
+            if *inits == 0 {
+                *inits += 1;
+                ready.store(1, SeqCst);
+            }
+        }
+    });
+    assert_eq!(*lock(&cell.1), 1);
+}
+
+fn claim(tasks: usize) {
+    let shared = (AtomicUsize::new(0), Mutex::new(0));
+    let shared = together(tasks, shared, |(claimed, winners), _| {
+        if claimed.swap(1, SeqCst) == 0 {
+            *lock(winners) += 1;
+        }
+    });
+    assert_eq!(*lock(&shared.1), 1);
 }

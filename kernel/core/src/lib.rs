@@ -21,7 +21,12 @@
 //!
 //! Locks, entropy, the clock, the disk and processes come in through
 //! `racelaw-seams`, so a law runs the code that ships.
+//!
+//! From the ground up, the source is `json` and `identity`; `plan`; `package`;
+//! `diff` and `process`; `verifiers`; `scoring`; `lifecycle` and `bundle`; and
+//! `runner`. None uses a later one.
 
+mod answer;
 pub mod bundle;
 pub mod diff;
 mod field;
@@ -31,12 +36,15 @@ pub mod json;
 mod lifecycle;
 pub mod pack;
 pub mod package;
+mod plan;
+mod process;
 mod refusal;
 pub mod runner;
 mod scoring;
 pub mod text;
-pub mod verifiers;
+mod verifiers;
 
+pub use answer::{Finding, Patch};
 pub use bundle::{PublishError, Published, Publisher, Staged};
 pub use glob::Glob;
 pub use json::Json;
@@ -45,12 +53,11 @@ pub use lifecycle::{
     ResidencyKernel, SESSION_CLOSEABLE, SESSION_STATES, Session, SessionId, SessionState,
 };
 pub use package::{Catalog, Package, Subject, Task};
+pub use plan::{AgentPolicy, RunnerProfile, State};
+pub use process::confine::check_host as check_confinement;
 pub use refusal::{AdmissionCode, Code, KernelCode, Refusal};
-pub use scoring::{
-    Artifacts, Ending, EvaluationRun, Finding, Patch, Platform, Receipt, RunResult, RunnerProfile,
-    ScoringError, Toolchain,
-};
-pub use verifiers::{Case, Evidence, State, Verifier, VerifierError, Verifiers};
+pub use scoring::{Artifacts, Ending, EvaluationRun, Platform, Receipt, RunResult, ScoringError};
+pub use verifiers::{Case, Evidence, Toolchain, Verifier, VerifierError, Verifiers};
 
 /// The one substrate that has episodes: a snapshot of a repository.
 pub const SUBSTRATE_PROFILE: &str = "residency.repository.v1";

@@ -10,8 +10,9 @@ use racelaw_seams::{Disk, Real};
 use super::stored::{Stored, read_manifest};
 use super::{Check, Fault};
 use crate::json::{Json, Object};
+use crate::plan::TESTS;
 use crate::scoring::gather_evidence;
-use crate::verifiers::{Evidence, TESTS, Verifiers};
+use crate::verifiers::{Evidence, Verifiers};
 
 /// What a replay concluded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

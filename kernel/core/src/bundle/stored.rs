@@ -11,17 +11,17 @@ use racelaw_seams::{Disk, EntryKind};
 
 use super::members::Members;
 use super::{BUNDLE_MANIFEST, BUNDLE_VERSION, Check, Fault};
+use crate::answer::{Finding, Patch};
 use crate::field::Field;
 use crate::identity::{EPISODE, REWARD, SNAPSHOT, TASK, digest, hash, trace_id};
 use crate::json::{Json, MAX_DEPTH, Syntax};
 use crate::package::subject::Seal;
 use crate::package::tree::Tree;
-use crate::package::{Plan, Subject, Task};
+use crate::package::{Subject, Task};
+use crate::plan::{Plan, RunnerProfile, State};
 use crate::scoring::receipt::{Basis, RECEIPT_VERSION, seal_receipt};
-use crate::scoring::{
-    Artifacts, Ending, Facts, Finding, Patch, Platform, Receipt, RunnerProfile, Toolchain,
-};
-use crate::verifiers::{Evidence, State};
+use crate::scoring::{Artifacts, Ending, Facts, Platform, Receipt};
+use crate::verifiers::{Evidence, Toolchain};
 
 /// A bundle wraps what it was given in a few more levels.
 const SYNTAX: Syntax = Syntax {

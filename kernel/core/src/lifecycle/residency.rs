@@ -13,11 +13,10 @@ use super::{EpisodeKernel, FinalizeError, Session, SessionId, SessionState};
 use crate::SUBSTRATE_PROFILE;
 use crate::json::Json;
 use crate::package::{Catalog, Task};
+use crate::plan::RunnerProfile;
 use crate::refusal::Refusal;
-use crate::scoring::{
-    EvaluationRun, Platform, RunResult, RunnerProfile, Scorer, ScoringError, Toolchain,
-};
-use crate::verifiers::Verifiers;
+use crate::scoring::{EvaluationRun, Platform, RunResult, Scorer, ScoringError};
+use crate::verifiers::{Toolchain, Verifiers};
 
 /// How many sessions may be open at once, unless [`Options`] says otherwise.
 pub const DEFAULT_SESSION_LIMIT: usize = 4096;

@@ -12,9 +12,9 @@ use racelaw_seams::Entropy;
 use super::KERNEL_VERSION;
 use crate::SUBSTRATE_PROFILE;
 use crate::json::Json;
-use crate::package::{Plan, Task};
+use crate::package::Task;
+use crate::plan::{AgentPolicy, Plan};
 use crate::refusal::{KernelCode, Refusal};
-use crate::runner::AgentPolicy;
 use crate::scoring::EvaluationRun;
 use crate::text::hex;
 

@@ -7,8 +7,7 @@ use crate::glob::{Glob, any_matches};
 use crate::identity::{REWARD, SNAPSHOT, TASK};
 use crate::json::Json;
 use crate::package::Subject;
-use crate::scoring::RunnerProfile;
-use crate::verifiers::{PYTHON_PROFILE, RESERVED_SIGNALS, TESTS, TOOL_PLAN_VERSION};
+use crate::plan::{PYTHON_PROFILE, RESERVED_SIGNALS, RunnerProfile, TESTS, TOOL_PLAN_VERSION};
 
 /// Each signal's name and contract, and its weight without tests and with them.
 pub(super) const SIGNALS: [(&str, &str, [f64; 2]); 4] = [

@@ -2,7 +2,7 @@
 
 use super::defaults::{SIGNALS, has_tests};
 use crate::json::{Json, Object};
-use crate::verifiers::TESTS;
+use crate::plan::TESTS;
 
 const REWARD_KEYS: &str =
     "reward_spec_version substrate_profile signals caps aggregation reward_id";

@@ -20,8 +20,8 @@ use crate::json::{Json, Object, Syntax};
 use crate::package::tree::Tree;
 use crate::package::{
     ENVIRONMENT_VERSION, MANIFEST, Package, Subject, Task, TreeError, require_closure,
-    require_sound_reward,
 };
+use crate::plan::require_sound_reward;
 use crate::refusal::Refusal;
 use crate::text::{is_blank, is_plain_path};
 

@@ -17,19 +17,19 @@ use racelaw_seams::{Disk, Real};
 pub use catalog::Catalog;
 pub use subject::{Body, Content, Subject, TreeFile};
 pub use task::Task;
-pub(crate) use task::{Plan, require_sound_reward};
 pub use tree::TreeError;
 
 use crate::SUBSTRATE_PROFILE;
 use crate::field::{Field, Read};
 use crate::identity::{Kind, REWARD, SNAPSHOT, TASK, environment_id};
 use crate::json::{Json, Syntax};
+use crate::plan::planned_signals;
 use crate::refusal::{AdmissionCode, Refusal};
 use subject::Seal;
 use tree::Tree;
 
 /// The one fixed name in a package.
-pub const MANIFEST: &str = "environment.json";
+pub(crate) const MANIFEST: &str = "environment.json";
 /// The version of the manifest format.
 pub(crate) const ENVIRONMENT_VERSION: &str = "traaviis.environment.v1";
 
@@ -169,7 +169,7 @@ pub(crate) fn require_closure(
     if task["subject"][SNAPSHOT.key].as_str() != Some(snapshot_id) {
         return Err(AdmissionCode::ClosureSubjectBinding.because("it names another snapshot"));
     }
-    let [required, not_applicable] = task::planned_signals(task)?;
+    let [required, not_applicable] = planned_signals(task)?;
     for signal in &required {
         let fault = match reward["signals"].get(signal) {
             None => "is not in its reward",

@@ -13,10 +13,11 @@ use std::sync::Arc;
 use racelaw_seams::{Exit, Processes, Real};
 
 use super::scan::{Seen, scan};
-use super::{AgentPolicy, Capped, Workspace, exit_code, locate, sealed_command};
 use crate::identity::hash;
 use crate::json::{Json, JsonError, Syntax};
 use crate::package::Subject;
+use crate::plan::AgentPolicy;
+use crate::process::{Capped, Workspace, exit_code, locate, sealed_command};
 use crate::scoring::{RunResult, TraceEvent};
 
 /// The largest result file or patch file that is read.

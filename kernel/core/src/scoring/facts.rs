@@ -3,19 +3,9 @@
 //! Invariant: the platform is a label that was given. Nothing is detected, so
 //! a receipt is the same on every host.
 
-use crate::field::Field;
 use crate::json::Json;
-use crate::refusal::Refusal;
-use crate::runner::AgentPolicy;
-
-/// Where run results come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RunnerProfile {
-    /// An agent that this host runs.
-    Local,
-    /// A finished answer that was sent in. Nothing was run to make it.
-    Submission,
-}
+use crate::plan::{AgentPolicy, RunnerProfile};
+use crate::verifiers::Toolchain;
 
 /// How an agent's process ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,20 +19,6 @@ pub struct Ending {
 }
 
 impl RunnerProfile {
-    /// The name that receipts carry.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Local => "residency.trusted-local.v1",
-            Self::Submission => "traaviis.ors-submission.v1",
-        }
-    }
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        [Self::Local, Self::Submission]
-            .into_iter()
-            .find(|profile| profile.as_str() == name)
-    }
-
     /// A submission has no process, so nothing that it says of one counts.
     pub(crate) fn ending_of(self, reported: Ending) -> Ending {
         match self {
@@ -92,36 +68,6 @@ impl Platform {
 impl Default for Platform {
     fn default() -> Self {
         Self::new("unknown")
-    }
-}
-
-/// The tools that tests were run with. The default is the empty toolchain.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Toolchain {
-    pub(crate) profile: Option<String>,
-    pub(crate) resolved: Json,
-}
-
-impl Toolchain {
-    /// Reads `{profile, resolved}`, either of which may be absent.
-    pub fn from_json(document: &Json) -> Result<Self, Refusal> {
-        let document = Field::root("toolchain", document);
-        let resolved = document.at("resolved")?;
-        let resolved = resolved.optional(|tools| tools.members().map(|_| tools.value.clone()))?;
-        let profile = document.at("profile")?.optional(Field::text)?;
-        Ok(Self {
-            profile,
-            resolved: resolved.unwrap_or_else(Json::empty_object),
-        })
-    }
-}
-
-impl Default for Toolchain {
-    fn default() -> Self {
-        Self {
-            profile: None,
-            resolved: Json::empty_object(),
-        }
     }
 }
 

@@ -3,26 +3,25 @@
 //! Invariant: each verifier is called once for an episode, and nothing that a
 //! candidate sends makes scoring fail. It only lowers the reward.
 
-mod answer;
 mod facts;
 pub(crate) mod receipt;
-pub(crate) mod reward;
 mod run_result;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use answer::{Finding, Patch};
 pub(crate) use facts::Facts;
-pub use facts::{Ending, Platform, RunnerProfile, Toolchain};
+pub use facts::{Ending, Platform};
 pub use receipt::Receipt;
 pub use run_result::RunResult;
 pub(crate) use run_result::TraceEvent;
 
+use crate::answer::{Finding, Patch};
 use crate::json::Json;
-use crate::package::{Plan, Task};
+use crate::package::Task;
+use crate::plan::{Plan, RESERVED_SIGNALS, RunnerProfile, State};
 use crate::refusal::{AdmissionCode, Refusal};
-use crate::verifiers::{Case, Evidence, RESERVED_SIGNALS, State, VerifierError, Verifiers};
+use crate::verifiers::{Case, Evidence, Toolchain, VerifierError, Verifiers};
 use receipt::{Basis, seal_receipt};
 
 /// A verifier could not do its job, so there is no episode.

@@ -3,11 +3,13 @@
 //! Invariant: [`seal_receipt`] makes every receipt, in scoring, publishing and
 //! replay alike, and its fields follow from its arguments alone.
 
-use super::{Artifacts, Facts, Patch};
+use super::{Artifacts, Facts};
+use crate::answer::Patch;
 use crate::identity::{EPISODE, digest};
 use crate::json::Json;
-use crate::package::{Plan, Task};
-use crate::verifiers::{EVIDENCE_VERSION, RESERVED_SIGNALS, State};
+use crate::package::Task;
+use crate::plan::{Plan, RESERVED_SIGNALS, State};
+use crate::verifiers::EVIDENCE_VERSION;
 
 /// The version of the receipt format.
 pub(crate) const RECEIPT_VERSION: &str = "traaviis.episode.v1";

@@ -3,9 +3,9 @@
 //! Invariant: a verifier sees the task and the answer, and nothing of the
 //! session or its caller. The three that are always wired cannot be replaced.
 
-mod answer;
+mod builtin;
 mod suite;
-mod test_plan;
+mod toolchain;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -13,54 +13,19 @@ use std::sync::Arc;
 
 use racelaw_seams::Processes;
 
-pub(crate) use test_plan::{TOOL_PLAN_VERSION, TestPlan, UnusablePlan};
-pub(crate) use tools::PYTHON_PROFILE;
+pub use toolchain::Toolchain;
 
+use crate::answer::{Finding, Patch};
 use crate::diff::{self, PatchedTree};
 use crate::json::Json;
-use crate::package::{Plan, Task};
+use crate::package::Task;
+use crate::plan::{Plan, RESERVED_SIGNALS, State, TESTS};
+use crate::process::confine;
 use crate::refusal::{AdmissionCode, Refusal};
-use crate::runner::confine;
-use crate::scoring::{Finding, Patch, Toolchain};
 use crate::text::is_signal_id;
 use suite::Suite;
 
-/// Signals that every receipt lists as not applicable, and nothing verifies.
-pub(crate) const RESERVED_SIGNALS: [&str; 2] = ["native", "oracle"];
-/// The signal of a task's test plan.
-pub(crate) const TESTS: &str = "tests";
 pub(crate) const EVIDENCE_VERSION: &str = "traaviis.verifier-evidence.v1";
-
-/// What a verifier concluded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
-    /// The answer earns the signal's weight.
-    Pass,
-    /// It does not.
-    Fail,
-    /// The signal says nothing of this task.
-    NotApplicable,
-    /// The answer could not be judged, so the episode has no reward.
-    Error,
-}
-
-impl State {
-    /// The name that receipts carry.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Pass => "pass",
-            Self::Fail => "fail",
-            Self::NotApplicable => "not_applicable",
-            Self::Error => "error",
-        }
-    }
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        [Self::Pass, Self::Fail, Self::NotApplicable, Self::Error]
-            .into_iter()
-            .find(|state| state.as_str() == name)
-    }
-}
 
 /// A state, and the facts behind it.
 #[derive(Clone, Debug, PartialEq)]
@@ -149,7 +114,7 @@ impl Verifiers {
                 AdmissionCode::SignalId.because(format_args!("{signal:?} is not a signal id"))
             );
         }
-        if answer::always_wired(signal).is_some() || RESERVED_SIGNALS.contains(&signal) {
+        if builtin::always_wired(signal).is_some() || RESERVED_SIGNALS.contains(&signal) {
             return Err(AdmissionCode::VerifierReserved.because(format_args!(
                 "the verifier of `{signal}` cannot be replaced"
             )));
@@ -176,7 +141,7 @@ impl Verifiers {
         match self.injected.get(signal) {
             Some(verifier) => Some(&**verifier),
             None if signal == TESTS && task.has_test_plan() => Some(&self.suite),
-            None => answer::always_wired(signal),
+            None => builtin::always_wired(signal),
         }
     }
 

@@ -7,13 +7,13 @@ use std::io::{self, ErrorKind};
 
 use racelaw_seams::Exit;
 
-use super::test_plan::{Phase, TestCommand, TestPlan};
 use super::tools::{ToolError, Tools};
-use super::{Case, Evidence, State, Verifier, VerifierError};
+use super::{Case, Evidence, Verifier, VerifierError};
 use crate::identity::Hasher;
 use crate::json::Json;
 use crate::package::TreeFile;
-use crate::runner::{Workspace, confine, exit_code, sealed_command};
+use crate::plan::{Phase, State, TestCommand, TestPlan};
+use crate::process::{Workspace, confine, exit_code, sealed_command};
 
 #[derive(Clone)]
 pub(super) struct Suite {

@@ -13,13 +13,12 @@ use std::time::Duration;
 
 use racelaw_seams::{Exit, Processes, Real};
 
-use super::test_plan::TestPlan;
+use super::Toolchain;
 use crate::identity::hash;
 use crate::json::Json;
-use crate::runner::{Capped, locate};
-use crate::scoring::Toolchain;
+use crate::plan::{PYTHON_PROFILE, TestPlan};
+use crate::process::{Capped, locate};
 
-pub(crate) const PYTHON_PROFILE: &str = "residency.python-host.v1";
 const PYTHON_TOOLS: [&str; 2] = ["python3", "python"];
 const PROBE_LIMIT: Duration = Duration::from_secs(15);
 const PROBE_BYTES: usize = 16 << 10;

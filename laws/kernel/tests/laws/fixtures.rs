@@ -3,8 +3,8 @@
 use std::sync::{Arc, LazyLock};
 
 pub use episode_fixtures::*;
+use episode_kernel::check_confinement;
 use episode_kernel::pack::pack;
-use episode_kernel::runner::check_confinement;
 use episode_kernel::{
     Catalog, EpisodeKernel, EvaluationRun, FinalizeError, Json, Refusal, ResidencyKernel,
     RunResult, RunnerProfile, Verifiers,

@@ -3,8 +3,8 @@
 //! Invariant: weights are added in the order that the reward lists them, and
 //! the sum is finite. Nothing is rounded, clamped or floored.
 
+use super::State;
 use crate::field::{Field, Read};
-use crate::verifiers::State;
 
 #[derive(Debug)]
 struct Signal {

@@ -5,7 +5,31 @@ use std::time::Duration;
 
 use crate::field::{Field, Misshapen, Read};
 use crate::glob::Glob;
-use crate::scoring::RunnerProfile;
+
+/// Where run results come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunnerProfile {
+    /// An agent that this host runs.
+    Local,
+    /// A finished answer that was sent in. Nothing was run to make it.
+    Submission,
+}
+
+impl RunnerProfile {
+    /// The name that receipts carry.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Local => "residency.trusted-local.v1",
+            Self::Submission => "traaviis.ors-submission.v1",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        [Self::Local, Self::Submission]
+            .into_iter()
+            .find(|profile| profile.as_str() == name)
+    }
+}
 
 /// A task's `agent_run_policy`, with its defaults filled in.
 #[derive(Clone, Debug)]
@@ -27,7 +51,7 @@ pub struct AgentPolicy {
     pub(crate) unsupported: Option<Misshapen>,
 }
 
-pub(crate) fn environment(policy: &Field) -> Read<BTreeMap<String, String>> {
+pub(super) fn environment(policy: &Field) -> Read<BTreeMap<String, String>> {
     let variables = policy
         .at("environment")?
         .optional(Field::members)?
@@ -39,7 +63,7 @@ pub(crate) fn environment(policy: &Field) -> Read<BTreeMap<String, String>> {
 }
 
 /// Requires a policy to ask for nothing that the local runner does not give.
-pub(crate) fn require_local(policy: &Field) -> Read<()> {
+pub(super) fn require_local(policy: &Field) -> Read<()> {
     for (key, offered) in [
         ("runner_profile", RunnerProfile::Local.as_str()),
         ("network", "unrestricted"),
@@ -53,7 +77,7 @@ pub(crate) fn require_local(policy: &Field) -> Read<()> {
 }
 
 impl AgentPolicy {
-    pub(crate) fn read(policy: &Field) -> Read<Self> {
+    pub(super) fn read(policy: &Field) -> Read<Self> {
         let path = |key, default: &str| -> Read<String> {
             Ok(policy
                 .at(key)?
@@ -89,7 +113,7 @@ impl AgentPolicy {
     }
 
     /// Whether the agent may create, change or delete `path`.
-    pub fn allows_writing(&self, path: &str) -> bool {
+    pub(crate) fn allows_writing(&self, path: &str) -> bool {
         self.writable.iter().any(|(entry, glob)| {
             matches!(entry.as_str(), "." | "./")
                 || glob.matches(path)

@@ -6,13 +6,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::policy;
 use crate::field::{Field, Misshapen, Read};
 use crate::glob::Glob;
 use crate::identity::{command_id, portable_argv};
 use crate::json::Json;
-use crate::runner::policy;
 
 pub(crate) const TOOL_PLAN_VERSION: &str = "traaviis.test-plan.v2";
+pub(crate) const PYTHON_PROFILE: &str = "residency.python-host.v1";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Why a plan gives the state `error` without running.
@@ -26,7 +27,7 @@ pub(crate) enum UnusablePlan {
 
 /// Which tree the commands run on.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Phase {
+pub(crate) enum Phase {
     Baseline,
     Patched,
 }
@@ -41,7 +42,7 @@ impl Phase {
 }
 
 #[derive(Debug)]
-pub(super) struct TestCommand {
+pub(crate) struct TestCommand {
     pub id: String,
     /// A tool of the plan's toolchain, or a program if the plan has none.
     pub program: String,
@@ -54,10 +55,10 @@ pub(super) struct TestCommand {
 
 #[derive(Debug)]
 pub(crate) struct TestPlan {
-    pub(super) toolchain_profile: Option<String>,
-    pub(super) commands: Vec<TestCommand>,
-    pub(super) environment: BTreeMap<String, String>,
-    pub(super) protected: Vec<Glob>,
+    pub toolchain_profile: Option<String>,
+    pub commands: Vec<TestCommand>,
+    pub environment: BTreeMap<String, String>,
+    pub protected: Vec<Glob>,
 }
 
 fn one_or_more<T>(field: &Field, read: impl FnMut(&Field) -> Read<T>) -> Read<Vec<T>> {

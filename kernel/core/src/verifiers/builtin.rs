@@ -4,8 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Case, Evidence, State, Verifier, VerifierError};
+use super::{Case, Evidence, Verifier, VerifierError};
 use crate::json::Json;
+use crate::plan::State;
 use crate::text::is_blank;
 
 struct Builtin {

@@ -7,6 +7,7 @@ mod eval;
 mod failure;
 mod flags;
 mod interrupt;
+mod outcome;
 mod pack;
 mod progress;
 mod serve;

@@ -27,7 +27,8 @@ use tokio::time::{sleep, timeout};
 use tower_service::Service;
 
 use crate::admission::admit;
-use crate::reply::{closing, finish, parting_words, surface_of};
+use crate::dialect::surface_of;
+use crate::reply::{closing, finish, parting_words};
 use crate::shared::Site;
 use crate::watch::{Phase, Watch, Watched};
 

@@ -7,6 +7,7 @@
 mod address;
 mod admission;
 mod connection;
+mod dialect;
 mod envelope;
 mod events;
 mod limits;
@@ -18,7 +19,7 @@ mod v1;
 mod watch;
 
 pub use address::{Address, DEFAULT_HOST, DEFAULT_PORT};
+pub use dialect::PREFIX;
 pub use limits::Limits;
 pub use server::{Running, Server};
 pub use standard::ENVIRONMENT;
-pub use v1::PREFIX;

@@ -9,8 +9,6 @@ use axum::response::{IntoResponse, Response};
 use episode_kernel::{Code as Relayed, Json, KernelCode};
 use episode_ors::{Code, Reason, Refusal, Surface};
 
-use crate::PREFIX;
-
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
 pub(crate) type Reply = Result<Response, Refused>;
@@ -30,13 +28,6 @@ impl IntoResponse for Refused {
         let mut response = Response::default();
         response.extensions_mut().insert(self);
         response
-    }
-}
-
-pub(crate) fn surface_of(path: &[u8]) -> Surface {
-    match path.strip_prefix(PREFIX.as_bytes()) {
-        Some([] | [b'/' | b'?', ..]) => Surface::V1,
-        _ => Surface::Standard,
     }
 }
 

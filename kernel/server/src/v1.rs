@@ -11,12 +11,10 @@ use episode_kernel::{EpisodeKernel, Json, ResidencyKernel};
 use episode_ors::{Brief, Call, Handle, Key, Seams, TOOL_NAME};
 use racelaw_seams::Disk;
 
+use crate::dialect::PREFIX;
 use crate::envelope::{Payload, required, token_header};
 use crate::reply::{Reply, json, object};
 use crate::shared::{Served, Shared};
-
-/// The path under which this dialect is served.
-pub const PREFIX: &str = "/ors/v1";
 
 const LONGEST_KEY: usize = 255;
 

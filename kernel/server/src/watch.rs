@@ -14,7 +14,7 @@ use tokio::net::TcpStream;
 use tokio::time::Instant;
 
 use crate::Limits;
-use crate::reply::surface_of;
+use crate::dialect::surface_of;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Phase {

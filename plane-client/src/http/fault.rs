@@ -10,7 +10,6 @@ use rmcp::ServiceError;
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::streamable_http_client::{SseError, StreamableHttpError};
 
-use super::line::Line;
 use crate::{Cause, Fault, Outage, Violation};
 
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
@@ -19,25 +18,29 @@ pub(super) const MALFORMED: Cause = Cause::Protocol(Violation::Malformed);
 const OVERSIZED: Cause = Cause::Protocol(Violation::Oversized);
 const BROKEN: Cause = Cause::Network(Outage::Broken);
 
-pub(super) fn of_call(error: &ServiceError, line: &Line) -> Fault {
+/// `trouble` gives the cause of an error that the SDK passes on with none.
+pub(super) fn of_call(error: &ServiceError, trouble: impl FnOnce() -> Option<Cause>) -> Fault {
     match error {
         ServiceError::TransportSend(send) => match send.error.downcast_ref::<HttpError>() {
             Some(error) => of_request(error),
             None => MALFORMED.into(),
         },
         ServiceError::McpError(error) => Cause::Rpc(error.code.0).into(),
-        ServiceError::TransportClosed => line.take_trouble().unwrap_or(MALFORMED).into(),
+        ServiceError::TransportClosed => trouble().unwrap_or(MALFORMED).into(),
         _ => MALFORMED.into(),
     }
 }
 
-pub(super) fn of_handshake(error: &ClientInitializeError, line: &Line) -> Cause {
+pub(super) fn of_handshake(
+    error: &ClientInitializeError,
+    trouble: impl FnOnce() -> Option<Cause>,
+) -> Cause {
     match error {
         ClientInitializeError::JsonRpcError(error) => Cause::Rpc(error.code.0),
         ClientInitializeError::NoCompatibleProtocolVersion { .. } => {
             Cause::Protocol(Violation::Version)
         }
-        _ => line.take_trouble().unwrap_or(MALFORMED),
+        _ => trouble().unwrap_or(MALFORMED),
     }
 }
 

@@ -120,7 +120,8 @@ impl Transport for Http {
         let transport = StreamableHttpClientTransport::with_client(line.clone(), self.config());
         let hello = hello.with_protocol_version(PREFERRED);
         let served = hello.serve_with_ct(transport, line.life()).await;
-        let service = served.map_err(|error| fault::of_handshake(&error, line))?;
+        let service =
+            served.map_err(|error| fault::of_handshake(&error, || line.take_trouble()))?;
         session.service.get_or_init(|| service);
         // The SDK accepts any revision, and at some of them stops sending the session id.
         let version = session.version();
@@ -139,7 +140,7 @@ impl Transport for Http {
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments.clone());
         // The peer sends once, where the service itself would resend on `input_required`.
         let answer = service.peer().call_tool(request).await;
-        let mut result = answer.map_err(|error| fault::of_call(&error, line))?;
+        let mut result = answer.map_err(|error| fault::of_call(&error, || line.take_trouble()))?;
         // Serialising would copy the payload, which can be large.
         let structured = result.structured_content.take();
         let mut raw = serde_json::to_value(result).map_err(|_| fault::MALFORMED)?;

@@ -6,7 +6,9 @@
 use std::sync::Arc;
 use std::task::{Wake, Waker};
 
-use super::state::Ticket;
+/// A caller's number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ticket(pub u64);
 
 /// The callers to wake.
 #[derive(Clone, Default)]

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
-use super::audience::Audience;
-use super::state::Ticket;
+use super::audience::{Audience, Ticket};
 use super::step::{Ended, Handle, Step};
 use crate::{Cause, Outage, Refusal};
 

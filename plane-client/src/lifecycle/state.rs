@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
+use super::audience::Ticket;
 use super::session::{Phase, Session};
 use super::step::{Dialer, Ended, Step};
 use crate::{Identity, Refusal, Seams, Transport};
@@ -19,10 +20,6 @@ pub(crate) struct Epoch(pub(super) u64);
 /// A session's number. It is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Generation(u64);
-
-/// A caller's number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ticket(pub u64);
 
 /// The session that new calls go to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,22 +5,20 @@
 
 mod defaults;
 mod doubts;
+mod manifest;
 mod snapshot;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use racelaw_seams::{Disk, Real};
 
-use crate::SUBSTRATE_PROFILE;
-use crate::identity::{REWARD, SNAPSHOT, TASK, environment_id};
-use crate::json::{Json, Object, Syntax};
+use crate::identity::TASK;
+use crate::json::{Json, Syntax};
 use crate::package::tree::Tree;
-use crate::package::{
-    ENVIRONMENT_VERSION, MANIFEST, Package, Subject, Task, TreeError, require_closure,
-};
+use crate::package::{MANIFEST, Package, Subject, Task, TreeError, require_closure};
 use crate::plan::require_sound_reward;
 use crate::refusal::Refusal;
 use crate::text::{is_blank, is_plain_path};
@@ -114,94 +112,6 @@ fn read_tasks(tree: &Tree<Real>) -> Result<BTreeMap<String, Json>, PackError> {
     paths.map(read).collect()
 }
 
-fn listed<'a>(manifest: &'a Json, key: &str) -> &'a [Json] {
-    manifest[key].as_array().unwrap_or_default()
-}
-
-fn has_our_layout(manifest: &Json) -> bool {
-    let is = |path: &Json, ours: &str| path.as_str().is_none_or(|path| path == ours);
-    is(&manifest["subject"]["root"], SUBJECT_FOLDER)
-        && is(&manifest["subject"]["snapshot"], SNAPSHOT_FILE)
-        && listed(manifest, "rewards")
-            .iter()
-            .all(|reward| is(&reward["path"], REWARD_FILE))
-        && listed(manifest, "tasks")
-            .iter()
-            .filter_map(|task| task["path"].as_str())
-            .all(|path| path.starts_with(TASKS_FOLDER))
-}
-
-/// `all`, a split for each folder under `tasks`, and the old splits, which follow their tasks' files.
-fn splits(old: &Json, paths: &BTreeMap<String, &str>) -> Json {
-    let old_paths: BTreeMap<_, _> = listed(old, "tasks")
-        .iter()
-        .map(|task| (task[TASK.key].as_str(), task["path"].as_str()))
-        .collect();
-    let mut old_members: BTreeMap<Option<&str>, Vec<&str>> = BTreeMap::new();
-    for (name, ids) in old["splits"].as_object().into_iter().flat_map(Object::iter) {
-        for path in ids
-            .as_array()
-            .unwrap_or_default()
-            .iter()
-            .filter_map(|id| old_paths.get(&id.as_str()))
-        {
-            old_members.entry(*path).or_default().push(name);
-        }
-    }
-    let mut splits: BTreeMap<&str, BTreeSet<&String>> = BTreeMap::new();
-    for (id, path) in paths {
-        let folder = path
-            .split('/')
-            .nth(1)
-            .filter(|_| path.matches('/').count() > 1);
-        for name in old_members
-            .get(&Some(*path))
-            .into_iter()
-            .flatten()
-            .copied()
-            .chain(folder)
-            .chain(["all"])
-        {
-            splits.entry(name).or_default().insert(id);
-        }
-    }
-    Json::object(
-        splits
-            .into_iter()
-            .map(|(name, ids)| (name.to_owned(), Json::array(ids))),
-    )
-}
-
-fn manifest(old: Json, subject: &Subject, reward: &Json, paths: &BTreeMap<String, &str>) -> Json {
-    let entry =
-        |path: &str, key: &'static str, id: Json| Json::object([("path", path.into()), (key, id)]);
-    let subject = Json::object([
-        ("kind", Json::literal("repository_snapshot")),
-        ("root", Json::literal(SUBJECT_FOLDER)),
-        ("snapshot", Json::literal(SNAPSHOT_FILE)),
-        (SNAPSHOT.key, subject.id().into()),
-    ]);
-    let splits = splits(&old, paths);
-    let manifest = (defaults::or(old, "profiles", Json::empty_object()).with("splits", splits))
-        .with("environment_version", ENVIRONMENT_VERSION)
-        .with("substrate_profile", SUBSTRATE_PROFILE)
-        .with("subject", subject)
-        .with(
-            "rewards",
-            Json::array([entry(REWARD_FILE, REWARD.key, reward[REWARD.key].clone())]),
-        )
-        .with(
-            "tasks",
-            Json::array(
-                paths
-                    .iter()
-                    .map(|(id, path)| entry(path, TASK.key, id.into())),
-            ),
-        );
-    let id = environment_id(&manifest);
-    manifest.with("env_id", id)
-}
-
 fn require_admissible(
     path: &str,
     task: &Json,
@@ -250,7 +160,7 @@ fn replace(root: &Path, path: &str, text: &str) -> Result<(), PackError> {
 pub fn pack(root: &Path, exclusions: &[String]) -> Result<Packed, PackError> {
     let tree = Tree { disk: &Real, root };
     let old_manifest = read_if_present(&tree, MANIFEST)?;
-    if !has_our_layout(&old_manifest) {
+    if !manifest::has_our_layout(&old_manifest) {
         return Err(PackError::OtherLayout);
     }
     if !root.join(SUBJECT_FOLDER).is_dir() {
@@ -290,7 +200,7 @@ pub fn pack(root: &Path, exclusions: &[String]) -> Result<Packed, PackError> {
             return Err(PackError::SameTask(twin.to_owned(), path.clone()));
         }
     }
-    let manifest = manifest(old_manifest, &subject, &reward, &paths);
+    let manifest = manifest::seal(old_manifest, &subject, &reward, &paths);
 
     replace(root, SNAPSHOT_FILE, &subject.snapshot().pretty())?;
     replace(

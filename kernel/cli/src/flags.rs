@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use episode_kernel::json::Object;
 use episode_kernel::{Json, Options, Platform, RunnerProfile, Toolchain, Verifiers};
 
 use crate::failure::Failure;
@@ -46,6 +47,13 @@ fn read_toolchain(file: &Path) -> Result<Toolchain, Failure> {
         path: path(),
         error,
     })?;
+    let keys = document.as_object().into_iter().flat_map(Object::keys);
+    for key in keys.filter(|key| !matches!(*key, "profile" | "resolved")) {
+        eprintln!(
+            "warning: {} has a key {key:?}, which nothing reads",
+            file.display()
+        );
+    }
     Toolchain::from_json(&document).map_err(|refusal| Failure::Refused {
         path: path(),
         refusal,

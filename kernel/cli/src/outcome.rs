@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use episode_kernel::runner::TaskOutcome;
-use episode_kernel::{Artifacts, EvaluationRun, Json, State, diff};
+use episode_kernel::{Artifacts, EvaluationRun, Evidence, Json, State, check_citations, diff};
 
 use crate::terminal::one_line;
 
@@ -48,6 +48,23 @@ pub fn to_json(outcome: &TaskOutcome) -> Json {
     ])
 }
 
+/// The test command that did not end as its task declares.
+fn first_failed_test(tests: &Evidence) -> Option<String> {
+    let phases = [("baseline", "before"), ("patched", "after")];
+    phases.into_iter().find_map(|(phase, when)| {
+        let records = tests.detail[phase].as_array()?;
+        records.iter().zip(1..).find_map(|(record, number)| {
+            let (code, allowed) = (&record["exit_code"], &record["expected_exit_codes"]);
+            let ending = match record["error"].as_str() {
+                Some(error) => format!("gave {error}"),
+                None if allowed.as_array()?.contains(code) => return None,
+                None => format!("exited with {code}, which is not in {allowed}"),
+            };
+            Some(format!("{when} the patch, test command {number} {ending}"))
+        })
+    })
+}
+
 /// Why an episode earned less than it might have.
 fn notes(episode: &EvaluationRun, artifacts: &Artifacts) -> Vec<String> {
     let mut notes = Vec::new();
@@ -86,12 +103,12 @@ fn notes(episode: &EvaluationRun, artifacts: &Artifacts) -> Vec<String> {
     };
     if failed("finding_completeness") {
         notes.push(FINDING_SHAPE.to_owned());
-    } else if failed("citations") {
-        notes.push(
-            "a quote is exactly the cited lines of the original file, with no final newline"
-                .to_owned(),
-        );
     }
+    if failed("citations") && !artifacts.finding.citations().is_empty() {
+        let fault = check_citations(&artifacts.finding, episode.task.subject()).err();
+        notes.extend(fault.map(|fault| fault.to_string()));
+    }
+    notes.extend(artifacts.evidence.get("tests").and_then(first_failed_test));
     notes
 }
 

@@ -57,7 +57,9 @@ pub use plan::{AgentPolicy, RunnerProfile, State};
 pub use process::confine::check_host as check_confinement;
 pub use refusal::{AdmissionCode, Code, KernelCode, Refusal};
 pub use scoring::{Artifacts, Ending, EvaluationRun, Platform, Receipt, RunResult, ScoringError};
-pub use verifiers::{Case, Evidence, Toolchain, Verifier, VerifierError, Verifiers};
+pub use verifiers::{
+    Case, CitationError, Evidence, Toolchain, Verifier, VerifierError, Verifiers, check_citations,
+};
 
 /// The one substrate that has episodes: a snapshot of a repository.
 pub const SUBSTRATE_PROFILE: &str = "residency.repository.v1";

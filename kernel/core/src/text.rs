@@ -21,6 +21,13 @@ pub fn is_blank(text: &str) -> bool {
         .all(|c| c.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&c))
 }
 
+/// The start of `text`, for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    let mut letters = text.chars();
+    let start: String = letters.by_ref().take(120).collect();
+    start + letters.next().map_or("", |_| "…")
+}
+
 /// The plain form of a relative path, unless it could leave its root or a disk
 /// could not hold it.
 pub fn safe_path(path: &str) -> Option<String> {

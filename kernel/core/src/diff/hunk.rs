@@ -4,6 +4,7 @@
 //! place that its hunk names.
 
 use super::DiffError;
+use crate::text::excerpt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Sign {
@@ -30,7 +31,7 @@ pub(super) struct Hunk<'a> {
 }
 
 pub(super) fn patch(path: &str, source: &str, hunks: &[Hunk]) -> Result<String, DiffError> {
-    let stale = |line| DiffError::Stale {
+    let misplaced = |line| DiffError::Misplaced {
         line,
         path: path.to_owned(),
     };
@@ -41,12 +42,17 @@ pub(super) fn patch(path: &str, source: &str, hunks: &[Hunk]) -> Result<String, 
             0 => hunk.old_start.min(old.len()),
             _ => hunk.old_start.saturating_sub(1),
         };
-        new.extend_from_slice(old.get(next..start).ok_or_else(|| stale(hunk.number))?);
+        new.extend_from_slice(old.get(next..start).ok_or_else(|| misplaced(hunk.number))?);
         next = start;
         for line in &hunk.lines {
             if line.sign != Sign::Added {
-                if old.get(next) != Some(&line.text) {
-                    return Err(stale(line.number));
+                let found = *old.get(next).ok_or_else(|| misplaced(line.number))?;
+                if found != line.text {
+                    return Err(DiffError::Stale {
+                        line: line.number,
+                        path: path.to_owned(),
+                        found: excerpt(found),
+                    });
                 }
                 next += 1;
             }

@@ -27,8 +27,14 @@ pub enum DiffError {
     NoSection,
     #[error("line {line}: expected {expected}")]
     Malformed { line: usize, expected: &'static str },
-    #[error("line {line} does not match `{path}`")]
-    Stale { line: usize, path: String },
+    #[error("line {line} does not match `{path}`, which has {found:?} there")]
+    Stale {
+        line: usize,
+        path: String,
+        found: String,
+    },
+    #[error("line {line} is past the end of `{path}`, or overlaps an earlier hunk")]
+    Misplaced { line: usize, path: String },
     #[error("`{0}` is missing or binary")]
     NoSource(String),
     #[error("`{0}` is created, but exists")]

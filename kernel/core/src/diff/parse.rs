@@ -194,7 +194,7 @@ impl<'a> Reader<'a> {
                 if ["--- ", "diff ", "Index: "]
                     .iter()
                     .any(|start| line.starts_with(start)) => {}
-            Some(_) => return Err(self.expected("the hunk to have ended, as its counts say")),
+            Some(_) => return Err(self.expected("an empty line or the next file, since the hunk has all the lines that its header counts")),
         }
         Ok(Section {
             path,

@@ -120,6 +120,8 @@ impl Reader<'_> {
         JsonFault::Foreign(match (&fault, rest) {
             (JsonFault::Expected(_), [b'/', b'/' | b'*', ..] | [b'#', ..]) => "a comment",
             (JsonFault::Expected(_), [b'`', b'`', b'`', ..]) => "a Markdown fence",
+            (JsonFault::Expected(_), _) if rest.starts_with(b"NaN") => "`NaN`",
+            (JsonFault::Expected(_), _) if rest.starts_with(b"Infinity") => "`Infinity`",
             (JsonFault::Expected(_), [b']' | b'}', ..]) if after_comma => {
                 "a comma before a closing bracket"
             }
@@ -177,7 +179,8 @@ impl Reader<'_> {
             _ if self.eat("null") => Ok(Json::Null),
             _ if self.eat("true") => Ok(Json::Bool(true)),
             _ if self.eat("false") => Ok(Json::Bool(false)),
-            _ => Err(JsonFault::Expected("a value")),
+            Some(_) => Err(JsonFault::Expected("a value")),
+            None => Err(JsonFault::Expected("a value, but the text ends")),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::defaults::{SIGNALS, has_tests};
 use crate::json::{Json, Object};
-use crate::plan::TESTS;
+use crate::plan::{PYTHON_PROFILE, PYTHON_TOOLS, Plan, TESTS};
 
 const REWARD_KEYS: &str =
     "reward_spec_version substrate_profile signals caps aggregation reward_id";
@@ -28,17 +28,64 @@ fn unread(place: &str, object: &Json, known: &str) -> Vec<String> {
 }
 
 pub(super) fn of_reward(reward: &Json) -> Vec<String> {
-    let caps = reward["caps"].as_array().unwrap_or_default().iter();
-    let idle = (caps.filter_map(|cap| cap["when"]["signal"].as_str()))
-        .filter(|signal| reward["signals"].get(signal).is_none())
-        .map(|signal| format!("has a cap on `{signal}`, which is not among its `signals`"));
-    (unread("", reward, REWARD_KEYS).into_iter().chain(idle)).collect()
+    let mut doubts = unread("", reward, REWARD_KEYS);
+    let signals = &reward["signals"];
+    for name in keys(signals) {
+        doubts.extend(unread(
+            &format!("signals.{name}."),
+            &signals[name],
+            "verifier weight",
+        ));
+    }
+    for (at, cap) in reward["caps"].as_array().into_iter().flatten().enumerate() {
+        doubts.extend(unread(&format!("caps[{at}]."), cap, "when reward_max"));
+        doubts.extend(unread(
+            &format!("caps[{at}].when."),
+            &cap["when"],
+            "signal state",
+        ));
+        let idle = cap["when"]["signal"]
+            .as_str()
+            .filter(|signal| signals.get(signal).is_none());
+        doubts.extend(
+            idle.map(|signal| format!("has a cap on `{signal}`, which is not among its `signals`")),
+        );
+    }
+    doubts
+}
+
+/// What admission lets through, though it keeps the task from being scored.
+pub(super) fn of_plan(plan: &Plan) -> Vec<String> {
+    let policy = plan.policy.unsupported.iter();
+    let mut doubts: Vec<String> = policy
+        .map(|cause| format!("cannot be given to a local agent: {cause}"))
+        .collect();
+    let Some(Ok(tests)) = &plan.tests else {
+        return doubts;
+    };
+    match tests.toolchain_profile.as_deref() {
+        None => {}
+        Some(PYTHON_PROFILE) => {
+            let tools = tests
+                .commands
+                .iter()
+                .map(|command| command.program.as_str());
+            doubts.extend(tools.filter(|tool| !PYTHON_TOOLS.contains(tool)).map(|tool| {
+                format!("cannot be scored: a `tool` is `python3` or `python`; to run `{tool}`, write every command as an `argv`")
+            }));
+        }
+        Some(other) => doubts.push(format!(
+            "cannot be scored: the toolchain profile is {PYTHON_PROFILE}, not `{other}`"
+        )),
+    }
+    doubts
 }
 
 pub(super) fn of_task(task: &Json, reward: &Json) -> Vec<String> {
     let plan = &task["test_plan"];
     let mut doubts = [
         unread("", task, TASK_KEYS),
+        unread("instructions.", &task["instructions"], "objective"),
         unread(
             "verifier_plan.",
             &task["verifier_plan"],

@@ -3,6 +3,7 @@
 //! Invariant: a task stays in its splits when an edit changes its id.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use super::{REWARD_FILE, SNAPSHOT_FILE, SUBJECT_FOLDER, TASKS_FOLDER, defaults};
 use crate::SUBSTRATE_PROFILE;
@@ -24,7 +25,7 @@ pub(super) fn has_our_layout(manifest: &Json) -> bool {
         && listed(manifest, "tasks")
             .iter()
             .filter_map(|task| task["path"].as_str())
-            .all(|path| path.starts_with(TASKS_FOLDER))
+            .all(|path| Path::new(path).starts_with(TASKS_FOLDER))
 }
 
 /// `all`, a split for each folder under `tasks`, and the old splits, which follow their tasks' files.

@@ -19,7 +19,7 @@ use crate::identity::TASK;
 use crate::json::{Json, Syntax};
 use crate::package::tree::Tree;
 use crate::package::{MANIFEST, Package, Subject, Task, TreeError, require_closure};
-use crate::plan::require_sound_reward;
+use crate::plan::{Plan, require_sound_reward};
 use crate::refusal::Refusal;
 use crate::text::{is_blank, is_plain_path};
 
@@ -112,12 +112,12 @@ fn read_tasks(tree: &Tree<Real>) -> Result<BTreeMap<String, Json>, PackError> {
     paths.map(read).collect()
 }
 
-fn require_admissible(
+fn admit(
     path: &str,
     task: &Json,
     reward: &Arc<Json>,
     subject: &Arc<Subject>,
-) -> Result<(), PackError> {
+) -> Result<Arc<Plan>, PackError> {
     if task["instructions"]["objective"]
         .as_str()
         .is_none_or(is_blank)
@@ -132,10 +132,9 @@ fn require_admissible(
             cause: cause.to_string(),
         });
     }
-    Ok(
-        require_closure(task, std::slice::from_ref(reward), subject.id())
-            .map_err(|refusal| refusal.within(path))?,
-    )
+    require_closure(task, std::slice::from_ref(reward), subject.id())
+        .map_err(|refusal| refusal.within(path))?;
+    Ok(plan.clone())
 }
 
 /// Replaces a file in one step, so that a crash never leaves half of what its author wrote.
@@ -171,11 +170,9 @@ pub fn pack(root: &Path, exclusions: &[String]) -> Result<Packed, PackError> {
     if tasks.is_empty() {
         return Err(PackError::NoTasks);
     }
-    let subject = Arc::new(snapshot::take(
-        &tree,
-        read_if_present(&tree, SNAPSHOT_FILE)?,
-        exclusions,
-    )?);
+    let old_snapshot = read_if_present(&tree, SNAPSHOT_FILE)?;
+    let (subject, mut warnings) = snapshot::take(&tree, old_snapshot, exclusions)?;
+    let subject = Arc::new(subject);
     let reward = Arc::new(defaults::reward(
         read_if_present(&tree, REWARD_FILE)?,
         tasks.values(),
@@ -184,16 +181,15 @@ pub fn pack(root: &Path, exclusions: &[String]) -> Result<Packed, PackError> {
     require_sound_reward(&reward).map_err(|refusal| refusal.within(REWARD_FILE))?;
 
     let mut paths = BTreeMap::new();
-    let mut warnings: Vec<String> = doubts::of_reward(&reward)
-        .iter()
-        .map(|doubt| format!("`{REWARD_FILE}` {doubt}"))
-        .collect();
+    let reward_doubts = doubts::of_reward(&reward).into_iter();
+    warnings.extend(reward_doubts.map(|doubt| format!("`{REWARD_FILE}` {doubt}")));
     for (path, task) in &mut tasks {
         *task = defaults::task(std::mem::take(task), &reward, &subject);
-        require_admissible(path, task, &reward, &subject)?;
+        let plan = admit(path, task, &reward, &subject)?;
         warnings.extend(
             doubts::of_task(task, &reward)
                 .into_iter()
+                .chain(doubts::of_plan(&plan))
                 .map(|doubt| format!("`{path}` {doubt}")),
         );
         if let Some(twin) = paths.insert(TASK.id_of(task), path.as_str()) {

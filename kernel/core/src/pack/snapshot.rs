@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use racelaw_seams::{EntryKind, Real};
 
-use super::{PackError, SUBJECT_FOLDER, defaults};
+use super::{PackError, SNAPSHOT_FILE, SUBJECT_FOLDER, defaults};
 use crate::field::Field;
 use crate::glob::{Glob, any_matches};
 use crate::identity::{SNAPSHOT, hash};
@@ -21,12 +21,23 @@ use crate::text::is_plain_path;
 /// What tools leave in a source folder. Each is listed once it matches something.
 const CLUTTER: [&str; 4] = [".git", ".git/*", "*__pycache__/*", "*.DS_Store"];
 
-/// The exclusions and binary paths of the `old` snapshot carry over.
+/// Why a file with no NUL, which its author may take for text, is sealed as binary.
+fn binary_doubt(path: &str, bytes: &[u8]) -> String {
+    let cause = match str::from_utf8(bytes) {
+        Ok(_) => format!("`{SNAPSHOT_FILE}` lists it in `binary_paths`"),
+        Err(_) => "it is not UTF-8".to_owned(),
+    };
+    format!(
+        "`{SUBJECT_FOLDER}/{path}` is sealed as binary, and cannot be cited or patched: {cause}"
+    )
+}
+
+/// The subject, and warnings. The exclusions and binary paths of the `old` snapshot carry over.
 pub(super) fn take(
     tree: &Tree<Real>,
     old: Json,
     exclusions: &[String],
-) -> Result<Subject, PackError> {
+) -> Result<(Subject, Vec<String>), PackError> {
     let carried = |key| -> Result<BTreeSet<String>, Refusal> {
         Ok(Field::root("snapshot", &old)
             .at(key)?
@@ -49,6 +60,7 @@ pub(super) fn take(
     let declared_binary = carried("binary_paths")?;
 
     let (mut content, mut modes, mut room) = (Content::new(), Vec::new(), MAX_TREE_BYTES);
+    let mut warnings = Vec::new();
     for (path, kind) in entries
         .into_iter()
         .filter(|(path, _)| !any_matches(&globs, path))
@@ -57,8 +69,16 @@ pub(super) fn take(
             return Err(PackError::Unsealable(path));
         }
         let file = tree.load(&format!("{SUBJECT_FOLDER}/{path}"), &mut room)?;
-        let text = Body::text_from(&file.bytes)
-            .filter(|_| !file.bytes.contains(&0) && !declared_binary.contains(&path));
+        let has_nul = file.bytes.contains(&0);
+        let text =
+            Body::text_from(&file.bytes).filter(|_| !has_nul && !declared_binary.contains(&path));
+        // Once for each content, so that a file that is meant to be binary does not nag.
+        if text.is_none()
+            && !has_nul
+            && old["files"][path.as_str()].as_str() != Some(&hash(&file.bytes))
+        {
+            warnings.push(binary_doubt(&path, &file.bytes));
+        }
         modes.push((
             path.clone(),
             Json::literal(if file.executable { "0755" } else { "0644" }),
@@ -85,5 +105,5 @@ pub(super) fn take(
     .with("file_modes", Json::object(modes))
     .with("binary_paths", Json::array(binary))
     .with("exclusions", Json::array(excluded));
-    Ok(Subject::new(SNAPSHOT.seal(snapshot), content))
+    Ok((Subject::new(SNAPSHOT.seal(snapshot), content), warnings))
 }

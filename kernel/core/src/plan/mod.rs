@@ -13,7 +13,9 @@ use std::collections::BTreeSet;
 pub use policy::{AgentPolicy, RunnerProfile};
 pub use signal::State;
 pub(crate) use signal::{RESERVED_SIGNALS, TESTS};
-pub(crate) use test_plan::{PYTHON_PROFILE, Phase, TOOL_PLAN_VERSION, TestCommand, TestPlan};
+pub(crate) use test_plan::{
+    PYTHON_PROFILE, PYTHON_TOOLS, Phase, TOOL_PLAN_VERSION, TestCommand, TestPlan,
+};
 
 use crate::SUBSTRATE_PROFILE;
 use crate::field::Field;

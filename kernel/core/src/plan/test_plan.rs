@@ -14,6 +14,8 @@ use crate::json::Json;
 
 pub(crate) const TOOL_PLAN_VERSION: &str = "traaviis.test-plan.v2";
 pub(crate) const PYTHON_PROFILE: &str = "residency.python-host.v1";
+/// The tools of that profile, which is the only one.
+pub(crate) const PYTHON_TOOLS: [&str; 2] = ["python3", "python"];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Why a plan gives the state `error` without running.

@@ -4,6 +4,7 @@
 //! session or its caller. The three that are always wired cannot be replaced.
 
 mod builtin;
+mod citation;
 mod suite;
 mod toolchain;
 mod tools;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use racelaw_seams::Processes;
 
+pub use citation::{CitationError, check_citations};
 pub use toolchain::Toolchain;
 
 use crate::answer::{Finding, Patch};

@@ -16,10 +16,9 @@ use racelaw_seams::{Exit, Processes, Real};
 use super::Toolchain;
 use crate::identity::hash;
 use crate::json::Json;
-use crate::plan::{PYTHON_PROFILE, TestPlan};
+use crate::plan::{PYTHON_PROFILE, PYTHON_TOOLS, TestPlan};
 use crate::process::{Capped, locate};
 
-const PYTHON_TOOLS: [&str; 2] = ["python3", "python"];
 const PROBE_LIMIT: Duration = Duration::from_secs(15);
 const PROBE_BYTES: usize = 16 << 10;
 /// What is on `PATH` may be a version manager's script, which works neither

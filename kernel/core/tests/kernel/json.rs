@@ -94,16 +94,7 @@ fn only_quotes_backslashes_and_controls_are_escaped() {
 
 #[test]
 fn what_is_not_json_is_refused_with_its_place() {
-    for text in [
-        "NaN",
-        "Infinity",
-        "-Infinity",
-        "01",
-        "1.",
-        "[1 2]",
-        "{} x",
-        "",
-    ] {
+    for text in ["01", "1.", "[1 2]", "{} x", ""] {
         assert!(matches!(fault(text), JsonFault::Expected(_)), "{text}");
     }
     for text in [r#""\u+123""#, r#""C:\Users""#, r##""\#""##] {
@@ -112,12 +103,19 @@ fn what_is_not_json_is_refused_with_its_place() {
     for (text, habit) in [
         ("[1,]", "a comma before a closing bracket"),
         ("{\"a\": 1,\n}", "a comma before a closing bracket"),
+        ("NaN", "`NaN`"),
+        ("[Infinity]", "`Infinity`"),
+        ("-Infinity", "`Infinity`"),
         ("// note\n{}", "a comment"),
         ("{\"a\": 1 # note\n}", "a comment"),
         ("```json\n{}\n```", "a Markdown fence"),
     ] {
         assert_eq!(fault(text), JsonFault::Foreign(habit));
     }
+    assert_eq!(
+        fault("\n"),
+        JsonFault::Expected("a value, but the text ends")
+    );
     assert_eq!(fault("1e999"), JsonFault::Overflow);
     for text in [r#""\ud800""#, r#""\udc00\ud800""#, r#""\ud800\u0041""#] {
         assert_eq!(fault(text), JsonFault::Surrogate);

@@ -164,3 +164,79 @@ fn a_key_that_nothing_reads_is_pointed_out() {
         keys.map(|key| format!("`tasks/task.json` has a key `{key}`, which nothing reads"))
     );
 }
+
+#[test]
+fn a_key_that_nothing_reads_is_pointed_out_at_any_depth() {
+    let folder = unpacked(&[], "{}");
+    let reward = r#"{"signals": {"patch": {"weight": 1, "Verifier": "x"}},
+        "caps": [{"when": {"signal": "patch", "state": "fail", "unless": 1}, "reward_max": 0, "min": 0}]}"#;
+    write(folder.path(), "reward.json", reward);
+    let task = r#"{"instructions": {"objective": "Fix it.", "hint": "Line 2."}}"#;
+    write(folder.path(), "tasks/task.json", task);
+    let unread = [
+        ("reward.json", "signals.patch.Verifier"),
+        ("reward.json", "caps[0].min"),
+        ("reward.json", "caps[0].when.unless"),
+        ("tasks/task.json", "instructions.hint"),
+    ];
+    assert_eq!(
+        pack(folder.path(), &[]).unwrap().warnings,
+        unread.map(|(file, key)| format!("`{file}` has a key `{key}`, which nothing reads"))
+    );
+}
+
+#[test]
+fn a_task_that_could_never_be_scored_is_pointed_out() {
+    let tested = |fields| format!(r#"{{"test_plan": {{"protected_paths": [], {fields}}}}}"#);
+    for (task, cause) in [
+        (
+            tested(r#""commands": [{"tool": "Python3"}]"#),
+            "to run `Python3`",
+        ),
+        (
+            tested(r#""commands": [{"tool": "node"}], "toolchain_profile": "node""#),
+            "not `node`",
+        ),
+        (
+            r#"{"agent_run_policy": {"network": "none"}}"#.to_owned(),
+            "network` must be unrestricted",
+        ),
+    ] {
+        let warnings = pack(unpacked(&[], &task).path(), &[]).unwrap().warnings;
+        assert!(
+            matches!(&warnings[..], [only] if only.contains(cause)),
+            "{warnings:?}"
+        );
+    }
+}
+
+#[test]
+fn text_that_is_sealed_as_binary_is_pointed_out_once() {
+    let folder = unpacked(&[("notes", b"caf\xe9\n"), ("logo", b"\xff\0")], "{}");
+    let warnings = || pack(folder.path(), &[]).unwrap().warnings;
+    let sealed = "`subject/notes` is sealed as binary, and cannot be cited or patched";
+    assert_eq!(warnings(), [format!("{sealed}: it is not UTF-8")]);
+    assert_eq!(warnings(), [""; 0]);
+    write(folder.path(), "subject/notes", "café\n");
+    assert_eq!(
+        warnings(),
+        [format!(
+            "{sealed}: `snapshot.json` lists it in `binary_paths`"
+        )]
+    );
+}
+
+#[test]
+fn a_task_that_is_listed_outside_the_tasks_folder_is_not_dropped() {
+    let copy = copy_of_retry();
+    let manifest = copy.path().join("environment.json");
+    let listed = fs::read_to_string(&manifest).unwrap();
+    fs::write(&manifest, listed.replace("tasks/2.json", "tasks-2.json")).unwrap();
+    fs::rename(
+        copy.path().join("tasks/2.json"),
+        copy.path().join("tasks-2.json"),
+    )
+    .unwrap();
+    let failure = pack(copy.path(), &[]).unwrap_err().to_string();
+    assert!(failure.contains("in another way"), "{failure}");
+}

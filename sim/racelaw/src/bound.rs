@@ -6,7 +6,10 @@
 #![allow(unsafe_code)]
 
 use std::cell::{Cell, RefCell, RefMut};
+use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use racelaw_engine::ops::{self, OpKind};
 
 pub(crate) struct Bound<T> {
     thread: u64,
@@ -47,8 +50,12 @@ impl<T> Bound<T> {
     #[inline]
     #[track_caller]
     pub fn get(&self) -> RefMut<'_, T> {
-        self.try_get().expect(
-            "a channel, peer or task handle that was made in a simulation is used outside it",
-        )
+        let Some(data) = self.try_get() else {
+            ops::refuse_stray(OpKind::Use, Location::caller());
+            panic!(
+                "a channel, peer or task handle that was made in a simulation is used outside it"
+            )
+        };
+        data
     }
 }

@@ -41,7 +41,6 @@ pub fn saw(value: u64) {
 /// Says whether the step should be given to [`describe_result`](super::describe_result).
 pub fn visit(identity: &Identity, noun: Noun, kind: OpKind, changes: bool, site: Site) -> bool {
     let Some((mut world, object)) = step_on(identity, noun, Start::Never, kind, site) else {
-        super::refuse_stray();
         return false;
     };
     // Steps on a count of handles commute, so they must not learn of one another.

@@ -4,7 +4,7 @@ use std::cell::RefMut;
 
 use super::{Identity, Noun, OpKind, Site};
 use crate::op::{ObjectId, Op};
-use crate::run::{Context, Ending};
+use crate::run::{Context, Ending, refuse_stray};
 use crate::world::World;
 
 /// How a primitive that is older than the schedule starts it.
@@ -16,6 +16,16 @@ pub(super) enum Start {
     Never,
 }
 
+/// The simulation in which to take a step that another task could notice.
+#[inline(always)]
+pub(super) fn context_for(kind: OpKind, site: Site) -> Option<&'static Context> {
+    let context = Context::current();
+    if context.is_none() {
+        refuse_stray(kind, site);
+    }
+    context
+}
+
 /// Takes a step, and gives the world and the primitive's object. Outside a simulation it gives `None`.
 #[inline(always)]
 pub(super) fn step_on(
@@ -25,7 +35,7 @@ pub(super) fn step_on(
     kind: OpKind,
     site: Site,
 ) -> Option<(RefMut<'static, World>, ObjectId)> {
-    let context = Context::current()?;
+    let context = context_for(kind, site)?;
     let mut state = context.state();
     let value = match start {
         Start::With(value) => value,

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::stepping::context_for;
 use super::time::deadline_after;
 use super::{OpKind, Site, TaskId};
 use crate::op::{NO_TOKEN, ObjectId, Op};
@@ -92,7 +93,7 @@ pub fn join_body(task: TaskRef, site: Site) -> bool {
 
 #[inline(always)]
 fn wait_for(task: TaskRef, early: bool, site: Site) -> bool {
-    let Some(context) = Context::current() else {
+    let Some(context) = context_for(OpKind::Join, site) else {
         return false;
     };
     let mut state = context.state();
@@ -115,7 +116,7 @@ fn wait_for(task: TaskRef, early: bool, site: Site) -> bool {
 
 /// Takes a step that sees whether a task's body has returned.
 pub fn is_finished(task: TaskRef, site: Site) -> Option<bool> {
-    let context = Context::current()?;
+    let context = context_for(OpKind::IsFinished, site)?;
     let state = context.state();
     let task = task.find(&state.world)?;
     let end = state.world[task].end;
@@ -171,7 +172,7 @@ pub fn abort(task: TaskRef, site: Site) {
 }
 
 fn give_token(task: TaskRef, kind: OpKind, site: Site) {
-    let Some(context) = Context::current() else {
+    let Some(context) = context_for(kind, site) else {
         return;
     };
     let state = context.state();

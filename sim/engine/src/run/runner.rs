@@ -43,7 +43,7 @@ pub(crate) enum Ending {
     Outlived(ObjectId),
     /// It used a primitive that a thread outside it was using.
     HeldOutside(ObjectId),
-    /// It finished, but a real thread that the body started has used a primitive.
+    /// It did not panic, but a real thread that the body started has used a primitive.
     Strayed,
     /// The operating system had no stack to give.
     NoStack(String),
@@ -172,10 +172,14 @@ impl Runner {
         };
         context.enter(scheduler, || crew.run(&mut self.pending));
         monitor.phase.store(phase + 2, Relaxed);
-        let ending = context.state_mut().ending.take();
-        ending.unwrap_or_else(|| match strays::noticed() {
-            true => Ending::Strayed,
-            false => Ending::Finished,
-        })
+        match context.state_mut().ending.take() {
+            // What the tasks waited for may be what the stray was refused.
+            None | Some(Ending::Deadlock | Ending::Leak | Ending::Livelock)
+                if strays::noticed() =>
+            {
+                Ending::Strayed
+            }
+            ending => ending.unwrap_or(Ending::Finished),
+        }
     }
 }

@@ -10,6 +10,8 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+use crate::op::{OpKind, Site};
+
 /// Numbers are used again after this many workers.
 const NUMBER_BITS: usize = 12;
 
@@ -44,12 +46,12 @@ pub(super) fn noticed() -> bool {
     matches!(KIND.get(), Kind::Worker(number) if NOTICED[number].load(Relaxed))
 }
 
-/// For a primitive that is used outside a simulation.
+/// For a step of `kind` that is asked for outside a simulation.
 ///
 /// # Panics
-/// On a real thread that a body started. Its races would go unexplored, and the law would pass.
-#[track_caller]
-pub fn refuse_stray() {
+/// On a real thread that a body started, unless the step may be a destructor's. Either way
+/// its search is inconclusive: that thread's races would go unexplored.
+pub fn refuse_stray(kind: OpKind, site: Site) {
     if let Kind::Unknown = KIND.get() {
         let number = (WORKERS.load(Relaxed) > 0).then(mask::read).flatten();
         KIND.set(number.map_or(Kind::Plain, Kind::Stray));
@@ -57,8 +59,8 @@ pub fn refuse_stray() {
     if let Kind::Stray(number) = KIND.get() {
         NOTICED[number].store(true, Relaxed);
         assert!(
-            std::thread::panicking(),
-            "this is a real thread, started inside a simulation that cannot schedule it; \
+            kind.is_cleanup() || std::thread::panicking(),
+            "{site} is reached by a real thread, started inside a simulation that cannot schedule it; \
              start it with `racelaw::thread` in place of `std::thread`"
         );
     }

@@ -57,10 +57,7 @@ fn step<V: Bits>(
     change: impl FnOnce(V) -> Option<V>,
 ) -> Option<V> {
     let site = Location::caller();
-    let Some(seen) = ops::atomic_step(identity, initial.to_bits(), kind, weak, site) else {
-        ops::refuse_stray();
-        return None;
-    };
+    let seen = ops::atomic_step(identity, initial.to_bits(), kind, weak, site)?;
     let old = V::from_bits(seen.value);
     let new = change(old);
     if let Some(new) = new {

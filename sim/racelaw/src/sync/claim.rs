@@ -120,7 +120,6 @@ pub(super) fn acquire<'a, G>(
     let site = Location::caller();
     let acquired = match ops::acquire(identity, Noun::Lock, kind, has_data, site) {
         None => {
-            ops::refuse_stray();
             let real = match kind {
                 OpKind::Lock | OpKind::ReadLock => wait_for_real().map_err(Into::into),
                 _ => try_real(),

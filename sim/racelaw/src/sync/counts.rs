@@ -51,6 +51,8 @@ pub(super) fn step(address: usize, kind: OpKind, site: Option<Site>) {
     if let Some(counts) = with_table(find) {
         let (changes, site) = (kind != OpKind::Load, site.unwrap_or(counts.origin));
         ops::step(&counts.identity, Noun::Object, kind, changes, site);
+    } else {
+        ops::refuse_stray(kind, site.unwrap_or(Location::caller()));
     }
 }
 

@@ -26,6 +26,16 @@ impl Latch {
         }
     }
 
+    /// Whether the caller is outside a simulation, and is to use std's cell.
+    #[track_caller]
+    pub fn is_outside() -> bool {
+        let is_outside = !ops::is_simulated();
+        if is_outside {
+            ops::refuse_stray(OpKind::Load, Location::caller());
+        }
+        is_outside
+    }
+
     /// The number, with no step. `None` outside a simulation.
     pub fn peek(&self) -> Option<u64> {
         ops::number_of(&self.identity)

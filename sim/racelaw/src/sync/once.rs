@@ -52,7 +52,7 @@ impl Once {
     #[track_caller]
     pub fn call_once_force<F: FnOnce(&OnceState)>(&self, work: F) {
         let run = |poisoned| work(&OnceState { poisoned });
-        if !crate::is_simulated() {
+        if Latch::is_outside() {
             return self.real.call_once_force(|state| run(state.is_poisoned()));
         }
         self.latch.get_or_set(|poisoned| {
@@ -74,7 +74,7 @@ impl Once {
     /// If a call panics first.
     #[track_caller]
     pub fn wait(&self) {
-        if !crate::is_simulated() {
+        if Latch::is_outside() {
             return self.real.wait();
         }
         assert!(self.latch.wait(true) != 0, "{POISONED}");
@@ -83,7 +83,7 @@ impl Once {
     /// As [`wait`](Self::wait), through any calls that panic.
     #[track_caller]
     pub fn wait_force(&self) {
-        if !crate::is_simulated() {
+        if Latch::is_outside() {
             return self.real.wait_force();
         }
         self.latch.wait(false);

@@ -43,10 +43,10 @@ impl<T> OnceLock<T> {
     /// Waits for the value to be set.
     #[track_caller]
     pub fn wait(&self) -> &T {
-        let number = if crate::is_simulated() {
-            self.latch.wait(false)
-        } else {
+        let number = if Latch::is_outside() {
             REAL
+        } else {
+            self.latch.wait(false)
         };
         self.values.place(number).wait()
     }
@@ -68,7 +68,7 @@ impl<T> OnceLock<T> {
     /// The same, telling `init` whether an earlier one panicked in this schedule.
     #[track_caller]
     pub(super) fn get_or_recover(&self, init: impl FnOnce(bool) -> T) -> &T {
-        if !crate::is_simulated() {
+        if Latch::is_outside() {
             return self.values.place(REAL).get_or_init(|| init(false));
         }
         let number = self

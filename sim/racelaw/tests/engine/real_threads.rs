@@ -43,3 +43,34 @@ fn a_real_thread_whose_panic_is_ignored_leaves_its_own_search_inconclusive_and_n
         racelaw::Verdict::Proved,
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_real_thread_is_noticed_whichever_primitive_it_uses() {
+    use racelaw::sync::{Arc, Barrier, Condvar, Once, OnceLock, mpsc};
+    use racelaw::thread;
+
+    fn on_a_stray<T: Send>(made_inside: T, work: fn(T)) {
+        std::thread::scope(|scope| _ = scope.spawn(move || work(made_inside)).join());
+    }
+    let bodies: [fn(); 10] = [
+        || on_a_stray(mpsc::channel().0, |sender| _ = sender.send(())),
+        || on_a_stray(&mpsc::channel::<()>().0, |sender| _ = sender.clone()),
+        || on_a_stray(mpsc::channel::<()>().0, drop),
+        || on_a_stray(Condvar::new(), |condvar| condvar.notify_all()),
+        || on_a_stray(Barrier::new(1), |barrier| _ = barrier.wait()),
+        || on_a_stray(Once::new(), |once| once.call_once(|| ())),
+        || on_a_stray(OnceLock::new(), |cell| _ = cell.set(())),
+        || on_a_stray(Arc::new(String::new()), drop),
+        || on_a_stray(thread::spawn(|| ()), |thread| _ = thread.join()),
+        || {
+            (
+                on_a_stray(thread::current(), |main| main.unpark()),
+                thread::park(),
+            )
+                .1
+        },
+    ];
+    let verdicts = bodies.map(|body| exhaustive().run(body).verdict());
+    assert_eq!(verdicts, [racelaw::Verdict::Inconclusive; 10]);
+}

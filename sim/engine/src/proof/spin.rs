@@ -12,7 +12,7 @@ use super::probe::Hold;
 use crate::Place;
 use crate::op::{Op, TaskId};
 use crate::rng::{ByHash, mix};
-use crate::world::{Event, World};
+use crate::world::{Event, Noun, World};
 
 /// The most steps that one round of a wait may have.
 const LONGEST_ROUND: usize = 64;
@@ -31,7 +31,7 @@ pub(super) enum Quiet {
 struct Spinner {
     /// The task's steps since it last changed anything, with what each saw.
     steps: Vec<(Op, u64)>,
-    /// A hash of its steps that changed something.
+    /// A hash of all that it has done and seen, however often it went round in learning nothing.
     past: u64,
     held: bool,
     just_released: bool,
@@ -61,6 +61,11 @@ pub(super) fn ends_unseen(op: &Op) -> String {
         "the loop at {} ends for a reason that the engine cannot see",
         Place::from(op.site)
     )
+}
+
+/// Names where a wait is held. A lock and its queue are made and used at the same places.
+fn head_key(world: &World, op: &Op) -> u64 {
+    world.op_key(op) ^ u64::from(world[op.object].noun == Noun::Queue)
 }
 
 /// The length of the round that `steps` ends with twice, if `next` begins it again.
@@ -116,6 +121,12 @@ impl Spins {
         if std::mem::take(&mut spinner.just_released) {
             self.released_steps.push(world.this_step());
         }
+        let mut recent = spinner.steps.iter().rev().take(LONGEST_ROUND);
+        let last_time = recent.find(|(op, _)| op.repeats(&event.op));
+        if event.changed || last_time.is_none_or(|&(_, seen)| seen != event.seen) {
+            let step = world.op_key(&event.op) ^ u64::from(event.value);
+            spinner.past = mix(mix(spinner.past, step), event.seen);
+        }
         spinner.steps.push((event.op, event.seen));
         if let Some(length) = spinner.round {
             let round = &spinner.steps[spinner.steps.len() - 1 - length..];
@@ -129,11 +140,7 @@ impl Spins {
         self.in_vain &= spinner.round.is_some();
         if event.changed {
             spinner.steps.clear();
-            spinner.past = mix(
-                spinner.past,
-                world.op_key(&event.op) ^ u64::from(event.value),
-            );
-        } else if self.heads.contains(&world.op_key(next))
+        } else if self.heads.contains(&head_key(world, next))
             && let Some(length) = repeated_round(&spinner.steps, next)
         {
             spinner.held = true;
@@ -195,7 +202,7 @@ impl Spins {
             .map(|event| {
                 let before = locks;
                 locks += event.lock_change();
-                (before, world.op_key(&event.op))
+                (before, head_key(world, &event.op))
             });
         let head = round
             .min()

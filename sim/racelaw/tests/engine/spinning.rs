@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use racelaw::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use racelaw::sync::{Mutex, mpsc};
+use racelaw::sync::{Mutex, RwLock, mpsc};
 use racelaw::{Explorer, FailureKind, Replay, Strategy, Verdict, thread};
 
 use crate::bodies::*;
@@ -92,6 +92,22 @@ fn polling_a_lock_or_a_channel_is_proved() {
 }
 
 #[test]
+fn polling_an_rwlock_is_proved() {
+    let looks: [fn(&RwLock<bool>) -> bool; 2] =
+        [|lock| *lock.read().unwrap(), |lock| *lock.write().unwrap()];
+    for look in looks {
+        let outcome = exhaustive().run(move || {
+            let ready = RwLock::new(false);
+            in_parallel(2, |index| match index {
+                0 => while !look(&ready) {},
+                _ => *ready.write().unwrap() = true,
+            });
+        });
+        assert_verdict(&outcome, Verdict::Proved);
+    }
+}
+
+#[test]
 fn a_loop_that_gives_up_is_followed_to_its_end() {
     let seen = results(Explorer::new(), || {
         let flag = AtomicBool::new(false);
@@ -174,6 +190,38 @@ fn a_loop_that_gives_up_is_not_taken_for_an_endless_one_on_the_same_line() {
     }
     let harmless = exhaustive().run(|| _ = (sees_flag_within(usize::MAX), sees_flag_within(5)));
     assert_verdict(&harmless, Verdict::Sampled);
+}
+
+#[test]
+fn a_loop_that_gives_up_is_not_taken_for_an_endless_one_on_the_same_flag() {
+    let sees = |flag: &AtomicBool, tries| assert!((0..tries).any(|_| flag.load(SeqCst)));
+    let called_again = move || {
+        let (flag, was_reset) = (AtomicBool::new(false), AtomicBool::new(false));
+        in_parallel(2, |index| match index {
+            0 => {
+                sees(&flag, usize::MAX);
+                while !was_reset.load(SeqCst) {}
+                sees(&flag, 5_000);
+            }
+            _ => {
+                flag.store(true, SeqCst);
+                thread::sleep(Duration::from_secs(1));
+                flag.store(false, SeqCst);
+                was_reset.store(true, SeqCst);
+                flag.store(true, SeqCst);
+            }
+        });
+    };
+    failure_of(exhaustive().shrinks(false).run(called_again));
+
+    let with_a_limit_that_races = move || {
+        let (flag, tries) = (AtomicBool::new(false), AtomicUsize::new(usize::MAX));
+        in_parallel(2, |index| match index {
+            0 => sees(&flag, tries.load(SeqCst)),
+            _ => (tries.store(5_000, SeqCst), flag.store(true, SeqCst)).1,
+        });
+    };
+    failure_of(exhaustive().shrinks(false).run(with_a_limit_that_races));
 }
 
 #[test]

@@ -9,8 +9,17 @@ use crate::op::Op;
 use crate::run::Context;
 
 /// The number of a step in its schedule.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct StepId(u32);
+
+/// The first step since the clock last moved.
+///
+/// Within one instant, a task that waits could as well have come later, and a proof tries that.
+/// One that has waited since an earlier instant could not, so its primitive must let it be overtaken.
+#[inline]
+pub fn last_tick() -> StepId {
+    StepId(Context::current().map_or(0, |context| context.state().world.clock.moved_at))
+}
 
 /// Takes a step on a primitive whose data the caller keeps. `changes` says
 /// whether the step may change that data; a task that only takes others is spinning.

@@ -34,6 +34,8 @@ use crate::world::{Conditions, Detail};
 const MAX_CLOCK_ENTRIES: usize = 1 << 25;
 /// The last schedule is run this many times more, since no later one will check its end.
 const REPEATS: u64 = 2;
+/// The work that is counted for each step by which a schedule is longer than the first.
+const WORK_OF_GROWTH: u64 = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Progress {
@@ -58,6 +60,9 @@ pub(crate) struct Prover {
     path: Path,
     history: History,
     reverser: Reverser,
+    /// The steps of the first schedule, and the sum of what later ones took beyond that.
+    first_length: Option<u32>,
+    growth: u64,
 }
 
 impl Prover {
@@ -75,6 +80,8 @@ impl Prover {
             path: Path::new(max_steps),
             history: History::default(),
             reverser: Reverser::default(),
+            first_length: None,
+            growth: 0,
         }
     }
 
@@ -87,9 +94,9 @@ impl Prover {
         self.path.known_to_remain
     }
 
-    /// A measure of the time spent between schedules.
+    /// A measure of the time spent between schedules, and in ever longer ones, as when a task can be starved.
     pub fn work(&self) -> u64 {
-        self.reverser.work
+        self.reverser.work + WORK_OF_GROWTH * self.growth
     }
 
     /// Runs the next schedule, and at the end checks determinism with what `budget` leaves.
@@ -130,6 +137,8 @@ impl Prover {
         self.orders += u64::from(order.is_some());
         self.recaptured +=
             u64::from(order.is_some_and(|order| self.marked.binary_search(&order).is_ok()));
+        let first_length = *self.first_length.get_or_insert(world.steps);
+        self.growth += u64::from(world.steps.saturating_sub(first_length));
         self.drew_entropy |= world.drew_entropy;
         self.path.fingerprints.catch_up(world);
         self.history.analyse(world, &self.path);

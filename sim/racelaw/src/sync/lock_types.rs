@@ -97,9 +97,10 @@ macro_rules! guard_type {
         #[clippy::has_significant_drop]
         pub struct $Guard<'a, T: ?Sized + 'a> {
             pub(super) lock: &'a $Lock<T>,
+            /// Given up first, so that nobody is turned away from a lock that has been released.
+            _place: $Place,
             #[allow(dead_code, reason = "a read guard only keeps it")]
             pub(super) hold: super::claim::Hold<'a, std::sync::$Guard<'a, ()>>,
-            _place: $Place,
             /// A guard is shared between threads only if its data can be.
             data: std::marker::PhantomData<&'a T>,
         }
@@ -107,7 +108,7 @@ macro_rules! guard_type {
         impl<'a, T: ?Sized> $Guard<'a, T> {
             #[inline(always)]
             pub(super) fn new(lock: &'a $Lock<T>, hold: super::claim::Hold<'a, std::sync::$Guard<'a, ()>>, _place: $Place) -> Self {
-                Self { lock, hold, _place, data: std::marker::PhantomData }
+                Self { lock, _place, hold, data: std::marker::PhantomData }
             }
         }
 

@@ -3,12 +3,13 @@
 //! Invariant: as with std's, no reader gets past a writer that waits. A writer holds the lock's
 //! queue from when it asks until it is done, and a reader shares the queue only on its way in.
 //! So the order at the queue decides that at the lock, and a proof has no more orders for it.
+//! But std only wakes a writer, and does not hand it the lock: see [`ops::last_tick`].
 
 #![allow(unsafe_code)]
 
 use std::sync::{LockResult, RwLock as Real, TryLockError, TryLockResult};
 
-use racelaw_engine::ops::OpKind;
+use racelaw_engine::ops::{self, OpKind};
 
 use super::claim::{Busy, Claim, line_up, map_attempt, map_poison, waited};
 use super::lock_types::{guard_type, lock_type};
@@ -57,17 +58,29 @@ impl<T: ?Sized> RwLock<T> {
     #[inline]
     #[track_caller]
     pub fn write(&self) -> LockResult<RwLockWriteGuard<'_, T>> {
-        let place = line_up(&self.queue, OpKind::Lock).unwrap_or_default();
-        let hold = self.hold(OpKind::Lock, Real::try_write, Real::write);
-        map_poison(waited(hold), |hold| {
-            RwLockWriteGuard::new(self, hold, place)
-        })
+        loop {
+            let place = line_up(&self.queue, OpKind::Lock).unwrap_or_default();
+            let tick = ops::last_tick();
+            let hold = self.hold(OpKind::Lock, Real::try_write, Real::write);
+            let guard = map_poison(waited(hold), |hold| {
+                RwLockWriteGuard::new(self, hold, place)
+            });
+            if ops::last_tick() == tick {
+                return guard;
+            }
+            ops::note(|| "is only woken by that, and must ask for the lock again".into());
+        }
     }
 
     /// Takes the lock for writing if it is free.
     #[track_caller]
     pub fn try_write(&self) -> TryLockResult<RwLockWriteGuard<'_, T>> {
         let hold = self.hold(OpKind::TryLock, Real::try_write, Real::write);
-        map_attempt(hold, |hold| RwLockWriteGuard::new(self, hold, None))
+        // The queue comes second, so that an attempt which fails turns no reader away.
+        let place = match hold {
+            Err(TryLockError::WouldBlock) => None,
+            _ => line_up(&self.queue, OpKind::TryLock).unwrap_or_default(),
+        };
+        map_attempt(hold, |hold| RwLockWriteGuard::new(self, hold, place))
     }
 }

@@ -64,3 +64,31 @@ fn a_scope_waits_for_threads_that_an_inner_scope_spawned_into_it() {
     });
     assert_eq!(totals, [3]);
 }
+
+/// What `next` gives just after room is made for a sender that has long waited, and whether that sends.
+fn after_making_room(
+    next: fn(&mpsc::SyncSender<u8>, &mpsc::Receiver<u8>) -> bool,
+) -> Vec<(bool, bool)> {
+    results(Explorer::new(), move || {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        sender.send(1).unwrap();
+        thread::scope(|scope| {
+            let waiting = scope.spawn(|| sender.send(2).is_ok());
+            thread::sleep(Duration::from_secs(1));
+            receiver.recv().unwrap();
+            let next = next(&sender, &receiver);
+            drop(receiver);
+            (next, waiting.join().unwrap())
+        })
+    })
+}
+
+#[test]
+fn room_in_a_channel_is_not_kept_for_the_sender_that_it_wakes() {
+    let received = after_making_room(|_, receiver| receiver.try_recv().is_ok());
+    assert_eq!(received, [(false, false), (false, true), (true, true)]);
+    let overtook = after_making_room(|sender, _| sender.try_send(3).is_ok());
+    assert_eq!(overtook, [(false, true), (true, false)]);
+    let waited = after_making_room(|_, receiver| receiver.recv() == Ok(2));
+    assert_eq!(waited, [(true, true)]);
+}

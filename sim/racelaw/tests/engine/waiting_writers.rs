@@ -1,6 +1,7 @@
 //! std's `RwLock` lets no reader past a writer that waits.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use racelaw::sync::{Mutex, RwLock};
 use racelaw::{Explorer, FailureKind, Verdict, thread};
@@ -98,4 +99,74 @@ fn try_read_may_fail_while_only_readers_hold_the_lock() {
         lock.try_read().is_ok()
     });
     assert_eq!(taken, [false, true]);
+}
+
+fn after(seconds: u64) {
+    thread::sleep(Duration::from_secs(seconds));
+}
+
+#[test]
+fn a_writer_that_has_long_waited_may_be_overtaken_when_the_lock_comes_free() {
+    let rivals: [fn(&RwLock<u8>) -> u8; 2] =
+        [|lock| *lock.read().unwrap(), |lock| *lock.write().unwrap()];
+    for rival in rivals {
+        let seen = results(Explorer::new(), move || {
+            let lock = RwLock::new(0);
+            thread::scope(|scope| {
+                let reading = lock.read();
+                scope.spawn(|| *lock.write().unwrap() = 1);
+                after(1);
+                drop(reading);
+                rival(&lock)
+            })
+        });
+        assert_eq!(seen, [0, 1]);
+    }
+}
+
+#[test]
+fn a_writer_may_go_before_an_earlier_reader_however_the_holder_took_the_lock() {
+    let seen = results(Explorer::new(), || {
+        let lock = RwLock::new(0);
+        thread::scope(|scope| {
+            let writing = lock.try_write().unwrap();
+            let reader = scope.spawn(|| *lock.read().unwrap());
+            after(1);
+            scope.spawn(|| *lock.write().unwrap() = 1);
+            after(1);
+            drop(writing);
+            reader.join().unwrap()
+        })
+    });
+    assert_eq!(seen, [0, 1]);
+}
+
+#[test]
+fn a_writer_that_is_seen_to_be_done_turns_no_reader_away() {
+    let verdict = beside_a_writer(|lock| {
+        if lock.try_write().is_ok_and(|written| *written == 1) {
+            assert!(lock.try_read().is_ok());
+        }
+    });
+    assert_eq!(verdict, Verdict::Proved);
+}
+
+#[test]
+fn a_writer_that_can_be_starved_is_sampled_without_following_ever_longer_schedules() {
+    let rounds = Arc::new(std::sync::Mutex::new(0));
+    let counted = rounds.clone();
+    let outcome = Explorer::new().schedules(1_500).run(move || {
+        let stop = RwLock::new(false);
+        in_parallel(2, |index| match index {
+            0 => {
+                while let Some(_reading) = stop.read().ok().filter(|stop| !**stop) {
+                    *counted.lock().unwrap() += 1;
+                    after(2);
+                }
+            }
+            _ => (after(1), *stop.write().unwrap() = true).1,
+        });
+    });
+    assert_verdict(&outcome, Verdict::Sampled);
+    assert!(*rounds.lock().unwrap() < 400_000, "{rounds:?}");
 }

@@ -22,7 +22,7 @@ enum End<Real, Simulated> {
 /// As [`std::sync::mpsc::Sender`].
 pub struct Sender<T>(End<real::Sender<T>, Tx<T>>);
 
-/// As [`std::sync::mpsc::SyncSender`]. In a simulation, senders that wait go on in the order that they came.
+/// As [`std::sync::mpsc::SyncSender`].
 pub struct SyncSender<T>(End<real::SyncSender<T>, Tx<T>>);
 
 /// As [`std::sync::mpsc::Receiver`].

@@ -5,11 +5,14 @@
 //! to a full channel likewise takes its place in line at once, and then waits for room.
 //! A channel with no room at all has some for one message while its receiver listens.
 //!
-//! Invariant: the steps that an operation takes do not depend on whether it had to wait,
-//! and the queue is never borrowed across a step or while a message is dropped.
+//! std only wakes a sender when there is room, and does not keep that room for it. So one
+//! that is still waiting when the clock moves loses its place, and sends again once it is woken.
+//!
+//! Invariant: the steps that an operation takes do not depend on whether it had to wait within
+//! an instant, and the queue is never borrowed across a step or while a message is dropped.
 
 use std::cell::RefMut;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::panic::Location;
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, SendError, TryRecvError, TrySendError};
@@ -40,8 +43,10 @@ struct Queue<T> {
     /// With a bound of 0, the step in which the receiver began to listen, until a message has that room.
     offer: Option<StepId>,
     receiver_drop: Option<StepId>,
-    /// The messages of the senders that were still waiting when the receiver was dropped.
-    returned: Vec<Option<T>>,
+    /// The senders that have lost their places and still wait, with their messages.
+    displaced: VecDeque<(TaskId, T)>,
+    /// The messages of the senders that have been woken with no room, and the step that woke each.
+    returned: BTreeMap<TaskId, (T, StepId)>,
 }
 
 pub(super) struct Tx<T>(Arc<Channel<T>>);
@@ -59,7 +64,8 @@ pub(super) fn channel<T>(bound: Option<usize>) -> (Tx<T>, Rx<T>) {
         waiting_receiver: None,
         offer: None,
         receiver_drop: None,
-        returned: Vec::new(),
+        displaced: VecDeque::new(),
+        returned: BTreeMap::new(),
     });
     let channel = Arc::new(Channel {
         identity: Identity::new(""),
@@ -101,12 +107,27 @@ impl<T> Channel<T> {
     /// Takes the first message in `step`, which makes room for a sender that waits.
     #[inline(always)]
     fn take(&self, queue: &mut Queue<T>, step: StepId) -> Option<T> {
+        self.expire_places(queue);
         let (message, _) = queue.messages.pop_front()?;
         queue.taken += 1;
         if self.bound.is_some() && queue.rooms.len() < queue.taken {
             queue.make_room(step);
+            queue.return_message(step);
         }
         Some(message)
+    }
+
+    /// Displaces the senders that wait, if the clock has moved since they came. In a rendezvous
+    /// they keep their places, since std's receiver takes the message from the first of them.
+    #[inline(always)]
+    fn expire_places(&self, queue: &mut Queue<T>) {
+        let is_old = |&(_, sent): &(T, StepId)| sent < ops::last_tick();
+        if !queue.waiting_senders.is_empty()
+            && self.bound != Some(0)
+            && queue.messages.back().is_some_and(is_old)
+        {
+            queue.displace_senders();
+        }
     }
 }
 
@@ -134,6 +155,25 @@ impl<T> Queue<T> {
         }
     }
 
+    #[cold]
+    fn displace_senders(&mut self) {
+        let accepted = self.messages.len() - self.waiting_senders.len();
+        let messages = self.messages.drain(accepted..).map(|(message, _)| message);
+        self.displaced
+            .extend(self.waiting_senders.drain(..).zip(messages));
+    }
+
+    /// Wakes the first displaced sender, as a result of `step`. Says whether there was one.
+    #[inline(always)]
+    fn return_message(&mut self, step: StepId) -> bool {
+        let Some((sender, message)) = self.displaced.pop_front() else {
+            return false;
+        };
+        self.returned.insert(sender, (message, step));
+        ops::resume(sender);
+        true
+    }
+
     #[inline(always)]
     fn use_offer(&mut self) {
         if let Some(step) = self.offer.take_if(|_| !self.messages.is_empty()) {
@@ -143,31 +183,36 @@ impl<T> Queue<T> {
 }
 
 impl<T> Tx<T> {
-    pub fn send(&self, message: T, site: Site) -> Result<(), SendError<T>> {
-        let step = self.0.step(OpKind::Send, true, site);
-        let mut queue = self.0.queue();
-        if queue.receiver_drop.is_some() {
-            return Err(SendError(message));
-        }
-        let place = queue.taken + queue.messages.len();
-        queue.push(message, step);
-        // The message fits once the one `bound` places ahead of it has been taken.
-        let Some(ahead) = self.0.bound.and_then(|bound| place.checked_sub(bound)) else {
-            return Ok(());
-        };
-        if ahead >= queue.rooms.len() {
-            queue.waiting_senders.extend(ops::arm());
-        }
-        drop(queue);
-        self.0.wait(OpKind::Sent, None, site);
-        let mut queue = self.0.queue();
-        if let Some(&cause) = queue.rooms.get(ahead).or(queue.receiver_drop.as_ref()) {
+    pub fn send(&self, mut message: T, site: Site) -> Result<(), SendError<T>> {
+        loop {
+            let step = self.0.step(OpKind::Send, true, site);
+            let mut queue = self.0.queue();
+            if queue.receiver_drop.is_some() {
+                return Err(SendError(message));
+            }
+            self.0.expire_places(&mut queue);
+            let place = queue.taken + queue.messages.len();
+            queue.push(message, step);
+            // The message fits once the one `bound` places ahead of it has been taken.
+            let Some(ahead) = self.0.bound.and_then(|bound| place.checked_sub(bound)) else {
+                return Ok(());
+            };
+            let waiter = (ahead >= queue.rooms.len()).then(ops::arm).flatten();
+            queue.waiting_senders.extend(waiter);
+            drop(queue);
+            self.0.wait(OpKind::Sent, None, site);
+            let mut queue = self.0.queue();
+            let Some((unsent, cause)) = waiter.and_then(|me| queue.returned.remove(&me)) else {
+                ops::follow(queue.rooms[ahead]);
+                return Ok(());
+            };
             ops::follow(cause);
+            if queue.receiver_drop == Some(cause) {
+                return Err(SendError(unsent));
+            }
+            ops::describe_result(|| "only woken, and must send again".into());
+            message = unsent;
         }
-        let unsent = ahead
-            .checked_sub(queue.taken)
-            .and_then(|index| queue.returned.get_mut(index)?.take());
-        unsent.map_or(Ok(()), |message| Err(SendError(message)))
     }
 
     pub fn try_send(&self, message: T, site: Site) -> Result<(), TrySendError<T>> {
@@ -280,13 +325,9 @@ impl<T> Drop for Rx<T> {
             return;
         };
         queue.receiver_drop = Some(step);
-        let mut unread = std::mem::take(&mut queue.messages);
-        let accepted = unread.len().min(self.0.bound.unwrap_or(usize::MAX));
-        queue.returned = unread
-            .drain(accepted..)
-            .map(|(message, _)| Some(message))
-            .collect();
-        queue.waiting_senders.drain(..).for_each(ops::resume);
+        queue.displace_senders();
+        while queue.return_message(step) {}
+        let _unread = std::mem::take(&mut queue.messages);
         drop(queue);
     }
 }

@@ -8,8 +8,6 @@ use super::run::{BUSY, CLOSED};
 /// The condvar's mutex and the `RwLock`, after the two plain mutexes.
 const WAITING_ROOM: usize = 2;
 const RWLOCK: usize = 3;
-/// Held by the first writer that waits for the `RwLock`, until it is done with it.
-const WRITERS_TURN: usize = 4;
 
 /// One atomic transition. `skip` counts the instructions that a refusal jumps over.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +22,11 @@ enum Instruction<'a> {
         lock: usize,
         shared: bool,
     },
+    /// Keeps new readers out of the `RwLock`. One writer at a time does that.
+    TakeTurn {
+        waits: bool,
+    },
+    EndTurn,
     Unless {
         skip: usize,
     },
@@ -58,20 +61,14 @@ fn compile<'a>(actions: &'a [Action], receives: bool, code: &mut Vec<Instruction
                     *mode == Mode::Read,
                 );
                 let body = block(body);
-                let queues = *mode == Mode::Write && *waits;
-                let (turn, skip) = (WRITERS_TURN, None);
-                code.extend(queues.then_some(Lock {
-                    lock: turn,
-                    shared,
-                    skip,
-                }));
-                code.push(Lock {
-                    lock,
-                    shared,
-                    skip: (!waits).then_some(body.len() + 1),
-                });
-                code.extend(body.into_iter().chain([Unlock { lock, shared }]));
-                code.extend(queues.then_some(Unlock { lock: turn, shared }));
+                let [ask, leave] = [TakeTurn { waits: *waits }, EndTurn]
+                    .map(|turn| (*mode == Mode::Write).then_some(turn));
+                let inside = ask.filter(|_| !waits).into_iter().chain(body).chain(leave);
+                let inside: Vec<_> = inside.chain([Unlock { lock, shared }]).collect();
+                let skip = (!waits).then_some(inside.len());
+                code.extend(ask.filter(|_| *waits));
+                code.push(Lock { lock, shared, skip });
+                code.extend(inside);
             }
             Action::If(body) => code.extend(
                 [Unless {
@@ -114,6 +111,8 @@ struct Task {
     at_barrier: bool,
     unparked: bool,
     refused: bool,
+    /// As a writer that waited while the clock moved, the instruction at which it asks again.
+    restart: Option<usize>,
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -121,9 +120,12 @@ struct State {
     tasks: Vec<Task>,
     cells: [u8; 2],
     /// Each lock's data, its readers, and whether a writer holds it.
-    locks: [(u8, u8, bool); 5],
-    /// The mark of each message. Those past the bound are of senders that wait.
+    locks: [(u8, u8, bool); 4],
+    writers_turn: Option<usize>,
+    /// The mark of each message. In a rendezvous they are of senders that wait.
     queue: VecDeque<u8>,
+    /// The senders that found no room. As in std, each receive wakes one to try again.
+    sleepers: VecDeque<usize>,
     listening: bool,
     now: u8,
     faults: u32,
@@ -152,6 +154,9 @@ impl Model<'_> {
 
     fn try_receive(&self, state: &mut State) -> u8 {
         let closed = (1..self.code.len()).all(|task| self.is_done(state, task));
+        if !state.queue.is_empty() {
+            state.sleepers.pop_front();
+        }
         state
             .queue
             .pop_front()
@@ -185,16 +190,35 @@ impl Model<'_> {
             Plain(Action::SpinUntilSet(cell)) => {
                 seen.push(Some(s.cells[*cell]).filter(|&value| value != 0)?)
             }
+            TakeTurn { waits } => {
+                only_if(!waits || s.writers_turn.is_none())?;
+                s.writers_turn.get_or_insert(me);
+            }
+            EndTurn => _ = s.writers_turn.take_if(|writer| *writer == me),
+            Lock {
+                lock: RWLOCK,
+                shared: false,
+                skip: None,
+            } if s.tasks[me].since < s.now => {
+                only_if(matches!(s.locks[RWLOCK], (_, 0, false)))?;
+                s.locks[RWLOCK].2 = true;
+                let task = &mut s.tasks[me];
+                let mut rest = self.code[me][task.next..].iter().scan(0, |depth, next| {
+                    *depth += i8::from(matches!(next, TakeTurn { .. }))
+                        - i8::from(matches!(next, EndTurn));
+                    Some(*depth)
+                });
+                task.restart = Some(task.next - 1);
+                task.next += rest.position(|depth| depth < 0)? - 1;
+            }
             Lock { lock, shared, skip } => {
-                let is_behind_a_writer = shared && s.locks[WRITERS_TURN].2;
+                let is_behind_a_writer = shared && s.writers_turn.is_some();
                 let (data, readers, writer) = &mut s.locks[lock];
                 if *writer || is_behind_a_writer || !shared && *readers > 0 {
                     s.tasks[me].next += skip?;
                     seen.push(BUSY);
                 } else {
-                    seen.extend(
-                        Some(*data).filter(|_| ![WAITING_ROOM, WRITERS_TURN].contains(&lock)),
-                    );
+                    seen.extend(Some(*data).filter(|_| lock != WAITING_ROOM));
                     if shared {
                         *readers += 1
                     } else {
@@ -206,7 +230,13 @@ impl Model<'_> {
             Unlock {
                 lock,
                 shared: false,
-            } => s.locks[lock].2 = false,
+            } => {
+                s.locks[lock].2 = false;
+                if let Some(restart) = s.tasks[me].restart.take() {
+                    s.tasks[me].next = restart;
+                    return Some(s);
+                }
+            }
             Unless { skip } if s.tasks[me].seen.last().is_none_or(|&last| last == 0) => {
                 s.tasks[me].next += skip
             }
@@ -233,6 +263,11 @@ impl Model<'_> {
             }
             AwaitPartner => only_if(!s.tasks[me].at_barrier)?,
             Send if self.is_done(&s, 0) => s.tasks[me].refused = true,
+            Send if s.sleepers.contains(&me) => return None,
+            Send if self.bound > 0 && s.queue.len() == self.bound => {
+                s.sleepers.push_back(me);
+                return Some(s);
+            }
             Send => s.queue.push_back(mark),
             AwaitRoom => {
                 only_if(

@@ -109,7 +109,10 @@ fn family(index: usize) -> BoxedStrategy<Action> {
 
 /// Programs over a few families at a time, so that their tasks often meet on one object.
 pub fn programs() -> impl Strategy<Value = Program> {
-    let program = subsequence((0..8).collect::<Vec<_>>(), 1..=3).prop_flat_map(|families| {
+    // Few others would wait for an `RwLock` or for room while the clock moves.
+    let timed = prop_oneof![Just(vec![2, 5]), Just(vec![4, 5])];
+    let families = prop_oneof![4 => subsequence((0..8).collect::<Vec<_>>(), 1..=3), 1 => timed];
+    let program = families.prop_flat_map(|families| {
         let plain = Union::new(families.into_iter().map(family)).boxed();
         let nested = (plain.clone(), prop::collection::vec(plain.clone(), 1..=2)).prop_map(|(outer, body)| match outer {
             Action::Hold { mode, waits, .. } => {

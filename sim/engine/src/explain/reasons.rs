@@ -30,8 +30,7 @@ pub(crate) fn describe_no_verdict(ending: &Ending, world: &World) -> Option<Stri
             describe_object(world, *object)
         ),
         Ending::NoStack(error) => format!(
-            "there is no room for the stack of task {} ({error}); lower `Explorer::stack_size`, or run fewer tasks at once",
-            world.current.0
+            "there is no room for a task's stack ({error}); lower its `stack_size`, or run fewer tasks at once"
         ),
         Ending::Strayed => "the body started a real thread that used a primitive of racelaw's, and no schedule covers that; \
              start it with `racelaw::thread` in place of `std::thread`"

@@ -139,6 +139,15 @@ impl AbortHandle {
         ops::task_lineage(self.task)
     }
 
+    /// Blocks the calling thread until the task has ended, unless it is that task.
+    #[cfg(feature = "tokio")]
+    #[track_caller]
+    pub(crate) fn await_end(&self) {
+        if ops::current_task() != Some(self.task) {
+            ops::join(self.task, Location::caller());
+        }
+    }
+
     /// Takes a step that sees how the task ended, if it has.
     fn end(&self, site: Site) -> Option<Result<(), JoinError>> {
         ops::step(

@@ -51,10 +51,10 @@ fn runtime(kind: OpKind) -> Rc<Runtime> {
 #[track_caller]
 pub(super) fn adopt(task: AbortHandle) {
     let runtime = runtime(OpKind::Adopt);
-    if runtime.is_shut.get() {
+    let late = runtime.is_shut.get().then(|| task.clone());
+    runtime.tasks.borrow_mut().push(task);
+    if let Some(task) = late {
         task.abort();
-    } else {
-        runtime.tasks.borrow_mut().push(task);
     }
 }
 
@@ -73,7 +73,7 @@ pub(crate) fn in_real_runtime() -> bool {
 }
 
 /// Runs `future` as `#[tokio::main]` would: when it completes, the tasks that
-/// [`spawn`](super::spawn) started are aborted, so none is left as a leak.
+/// [`spawn`](super::spawn) started are aborted and waited for, so none is left as a leak.
 #[track_caller]
 pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
     if !ops::is_simulated() {
@@ -83,14 +83,22 @@ pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
     }
     runtime(OpKind::Open).is_shut.set(false);
     let output = task::block_on(future);
-    let runtime = runtime(OpKind::Shut);
-    runtime.is_shut.set(true);
-    let mut tasks = runtime.tasks.take();
-    tasks.sort_by_key(AbortHandle::lineage);
-    for task in tasks {
-        task.abort();
+    // A task may spawn others while it ends.
+    loop {
+        let runtime = runtime(OpKind::Shut);
+        runtime.is_shut.set(true);
+        let mut tasks = runtime.tasks.take();
+        if tasks.is_empty() {
+            return output;
+        }
+        tasks.sort_by_key(AbortHandle::lineage);
+        for task in &tasks {
+            task.abort();
+        }
+        for task in &tasks {
+            task.await_end();
+        }
     }
-    output
 }
 
 /// Blocks the calling thread on a future that needs no runtime, as the `blocking_` methods do.

@@ -128,6 +128,25 @@ fn background_tasks_end_with_the_runtime_and_are_no_leak() {
 }
 
 #[test]
+fn the_runtime_has_dropped_its_tasks_and_let_blocking_work_finish_when_it_ends() {
+    let outcome = Explorer::new().run(|| {
+        let (held, watcher) = racelaw::sync::mpsc::channel::<()>();
+        tokio::block_on(async move {
+            let other = held.clone();
+            tokio::spawn(async {
+                tokio::spawn(async { (std::future::pending::<()>().await, held) });
+            });
+            task::spawn_blocking(|| (racelaw::thread::sleep(Duration::from_secs(1)), drop(other)));
+        });
+        assert_eq!(
+            watcher.try_recv(),
+            Err(std::sync::mpsc::TryRecvError::Disconnected)
+        );
+    });
+    assert_verdict(&outcome, Verdict::Proved);
+}
+
+#[test]
 fn code_that_reaches_for_the_real_runtime_is_told_what_to_use() {
     let advice = |body: fn()| failure_of(Explorer::new().run(body)).to_string();
     let text = advice(|| drop(::tokio::spawn(async {})));

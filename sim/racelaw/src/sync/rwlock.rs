@@ -62,13 +62,13 @@ impl<T: ?Sized> RwLock<T> {
             let place = line_up(&self.queue, OpKind::Lock).unwrap_or_default();
             let tick = ops::last_tick();
             let hold = self.hold(OpKind::Lock, Real::try_write, Real::write);
-            let guard = map_poison(waited(hold), |hold| {
-                RwLockWriteGuard::new(self, hold, place)
-            });
             if ops::last_tick() == tick {
-                return guard;
+                return map_poison(waited(hold), |hold| {
+                    RwLockWriteGuard::new(self, hold, place)
+                });
             }
             ops::note(|| "is only woken by that, and must ask for the lock again".into());
+            drop(place);
         }
     }
 

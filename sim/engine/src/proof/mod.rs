@@ -14,6 +14,7 @@
 mod fingerprint;
 mod fork;
 mod history;
+mod knowledge;
 mod ordering;
 mod overtaking;
 mod path;
@@ -36,6 +37,8 @@ const MAX_CLOCK_ENTRIES: usize = 1 << 25;
 const REPEATS: u64 = 2;
 /// The work that is counted for each step by which a schedule is longer than the first.
 const WORK_OF_GROWTH: u64 = 10;
+/// The same for each step of a probe.
+const WORK_OF_PROBING: u64 = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Progress {
@@ -60,9 +63,9 @@ pub(crate) struct Prover {
     path: Path,
     history: History,
     reverser: Reverser,
-    /// The steps of the first schedule, and the sum of what later ones took beyond that.
+    /// The steps of the first schedule.
     first_length: Option<u32>,
-    growth: u64,
+    work_in_long_runs: u64,
 }
 
 impl Prover {
@@ -81,7 +84,7 @@ impl Prover {
             history: History::default(),
             reverser: Reverser::default(),
             first_length: None,
-            growth: 0,
+            work_in_long_runs: 0,
         }
     }
 
@@ -94,9 +97,9 @@ impl Prover {
         self.path.known_to_remain
     }
 
-    /// A measure of the time spent between schedules, and in ever longer ones, as when a task can be starved.
+    /// A measure of the time spent between schedules, in probes, and in ever longer schedules, as when a task can be starved.
     pub fn work(&self) -> u64 {
-        self.reverser.work + WORK_OF_GROWTH * self.growth
+        self.reverser.work + self.work_in_long_runs
     }
 
     /// Runs the next schedule, and at the end checks determinism with what `budget` leaves.
@@ -138,7 +141,8 @@ impl Prover {
         self.recaptured +=
             u64::from(order.is_some_and(|order| self.marked.binary_search(&order).is_ok()));
         let first_length = *self.first_length.get_or_insert(world.steps);
-        self.growth += u64::from(world.steps.saturating_sub(first_length));
+        let growth = world.steps.saturating_sub(first_length);
+        self.work_in_long_runs += WORK_OF_GROWTH * u64::from(growth);
         self.drew_entropy |= world.drew_entropy;
         self.path.fingerprints.catch_up(world);
         self.history.analyse(world, &self.path);
@@ -194,6 +198,7 @@ impl Prover {
             let mut probe = Probe::new(hold, moves.clone(), MAX_PROOF_STEPS);
             let ending = runner.run(&mut probe, self.conditions, Detail::Events);
             judge(ending, runner)?;
+            self.work_in_long_runs += WORK_OF_PROBING * u64::from(runner.world().steps);
             match probe.finding {
                 Finding::Disturbed => {}
                 Finding::Endless => drop(self.path.spins.endless.insert(probe.hold.entry, ())),

@@ -8,6 +8,7 @@
 //! Invariant: whether a task is held depends on its own history alone, so
 //! equivalent orders agree on it.
 
+use super::knowledge::Knowledge;
 use super::probe::Hold;
 use crate::Place;
 use crate::op::{Op, TaskId};
@@ -31,8 +32,6 @@ pub(super) enum Quiet {
 struct Spinner {
     /// The task's steps since it last changed anything, with what each saw.
     steps: Vec<(Op, u64)>,
-    /// A hash of all that it has done and seen, however often it went round in learning nothing.
-    past: u64,
     held: bool,
     just_released: bool,
     /// The length of the round that it is repeating.
@@ -44,6 +43,7 @@ pub(super) struct Spins {
     /// The operation at which each known wait is held.
     heads: Vec<u64>,
     spinners: Vec<Spinner>,
+    knowledge: Knowledge,
     observed: u32,
     /// Whether nothing but repeated rounds has happened since the last release.
     in_vain: bool,
@@ -83,6 +83,7 @@ fn repeated_round(steps: &[(Op, u64)], next: &Op) -> Option<usize> {
 impl Spins {
     pub fn rewind(&mut self) {
         self.spinners.clear();
+        self.knowledge.clear();
         self.released_steps.clear();
         self.unprobed.clear();
         self.observed = 0;
@@ -123,10 +124,8 @@ impl Spins {
         }
         let mut recent = spinner.steps.iter().rev().take(LONGEST_ROUND);
         let last_time = recent.find(|(op, _)| op.repeats(&event.op));
-        if event.changed || last_time.is_none_or(|&(_, seen)| seen != event.seen) {
-            let step = world.op_key(&event.op) ^ u64::from(event.value);
-            spinner.past = mix(mix(spinner.past, step), event.seen);
-        }
+        let repeats = last_time.is_some_and(|&(_, seen)| seen == event.seen);
+        let knows = self.knowledge.after(world, event, repeats);
         spinner.steps.push((event.op, event.seen));
         if let Some(length) = spinner.round {
             let round = &spinner.steps[spinner.steps.len() - 1 - length..];
@@ -146,8 +145,7 @@ impl Spins {
             spinner.held = true;
             spinner.round = Some(length);
             let round = &spinner.steps[spinner.steps.len() - length..];
-            let start = mix(world[event.task].lineage, spinner.past);
-            let entry = round.iter().fold(start, |entry, (op, seen)| {
+            let entry = round.iter().fold(knows, |entry, (op, seen)| {
                 mix(mix(entry, world.op_key(op) ^ u64::from(op.object.0)), *seen)
             });
             if !self.endless.contains_key(&entry) {

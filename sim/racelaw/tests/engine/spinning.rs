@@ -224,6 +224,45 @@ fn a_loop_that_gives_up_is_not_taken_for_an_endless_one_on_the_same_flag() {
     failure_of(exhaustive().shrinks(false).run(with_a_limit_that_races));
 }
 
+/// Each of two tasks offers a limit in the same way, and the race between them decides which is taken.
+#[test]
+fn a_loop_is_followed_to_its_end_however_its_limit_reaches_it() {
+    fn limit(task: usize, bounded: usize) -> usize {
+        if task == bounded { 5_000 } else { usize::MAX }
+    }
+    fn in_a_lock(bounded: usize) -> usize {
+        let shared = Mutex::new(0);
+        in_parallel(2, |task| *shared.lock().unwrap() = limit(task, bounded));
+        *shared.lock().unwrap()
+    }
+    fn in_a_message(bounded: usize) -> usize {
+        let (sender, receiver) = mpsc::channel();
+        in_parallel(2, |task| sender.send(limit(task, bounded)).unwrap());
+        receiver.recv().unwrap()
+    }
+    fn in_a_result(bounded: usize) -> usize {
+        let racer = move || {
+            let shared = AtomicUsize::new(0);
+            in_parallel(2, |task| shared.store(limit(task, bounded), SeqCst));
+            shared.load(SeqCst)
+        };
+        thread::spawn(racer).join().unwrap()
+    }
+    for way in [in_a_lock, in_a_message, in_a_result] {
+        for (bounded, looker) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+            let body = move || {
+                let (tries, flag) = (way(bounded), AtomicBool::new(false));
+                in_parallel(2, |task| match task == looker {
+                    true => assert!((0..tries).any(|_| flag.load(SeqCst))),
+                    false => flag.store(true, SeqCst),
+                });
+            };
+            let outcome = exhaustive().shrinks(false).run(body);
+            assert_ne!(outcome.verdict(), Verdict::Proved, "{outcome}");
+        }
+    }
+}
+
 #[test]
 fn a_low_step_limit_makes_no_wait_of_a_loop_that_ends_within_it() {
     let explorer = exhaustive().max_steps(10_000).shrinks(false);

@@ -114,7 +114,7 @@ fn lazy_cell(tasks: usize) {
 fn claim(tasks: usize) {
     let shared = (AtomicUsize::new(0), Mutex::new(0));
     let shared = together(tasks, shared, |(claimed, winners), _| {
-        if claimed.swap(1, SeqCst) == 0 {
+        if claimed.compare_exchange(0, 1, SeqCst, SeqCst).is_ok() {
             *lock(winners) += 1;
         }
     });

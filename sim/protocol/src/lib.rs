@@ -9,6 +9,7 @@
 mod explain;
 mod id;
 mod listing;
+pub mod programs;
 mod regressions;
 mod request;
 mod result;

@@ -1,7 +1,8 @@
 //! Runs one worker process, and accounts for it whatever it does.
 //!
 //! Invariant: only a reply from the worker makes a part hold. A worker that exits
-//! without one, with any status, or that stops making progress, has failed.
+//! without one, with any status, or that stops making progress, has failed. However it
+//! ends, the programs that it started end with it.
 
 use std::collections::VecDeque;
 use std::io::{self, BufReader, Read, Write};
@@ -14,7 +15,7 @@ use std::time::{Duration, Instant};
 use nanoserde::SerBin;
 
 use crate::wire::{self, Piece, Reply};
-use crate::{Failure, LawInfo, PartResult, Replayed, Request, RunPart, printable};
+use crate::{Failure, LawInfo, PartResult, Replayed, Request, RunPart, printable, programs};
 
 /// How much of the end of a worker's output is kept.
 const OUTPUT_KEPT: usize = 8 * 1024;
@@ -147,6 +148,7 @@ impl Supervisor<'_> {
             self.drain(&pieces, ending, &mut seen);
         }
         let _ = child.kill();
+        programs::end(child.id());
         child.wait()?;
         match ending? {
             Ending::Replied(Reply::Refused(reason)) => Err(WorkerError::Refused(reason)),
@@ -231,7 +233,7 @@ impl Supervisor<'_> {
         self.stop.is_some_and(|stop| stop.load(Ordering::SeqCst))
     }
 
-    /// Ctrl-C reaches the worker too, which can die before our own handler has run.
+    /// A signal can reach the worker too, which can die before our own handler has run.
     fn died_of_interrupt(&self, status: ExitStatus) -> bool {
         if self.stop.is_some() && status.code().is_none() && !self.stopping() {
             thread::sleep(POLL * 10);

@@ -49,6 +49,18 @@ pub fn workspace(name: &str, packages: &[&str]) -> PathBuf {
     root
 }
 
+/// A workspace of the one package `name`, which has a suite called `laws` and these files.
+pub fn package(name: &str, files: &[(&str, &str)]) -> PathBuf {
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let manifest = suite_manifest(name, "laws", "[features]\nextra = []\n[workspace]");
+    put(&root.join("Cargo.toml"), &manifest);
+    pin_versions(&root);
+    for (file, text) in files {
+        put(&root.join(file), text);
+    }
+    root
+}
+
 /// A package with one suite, and `dependencies` beside racelaw.
 pub fn suite_manifest(package: &str, suite: &str, dependencies: &str) -> String {
     let racelaw = repository().join("sim/racelaw");

@@ -4,6 +4,7 @@ mod backends;
 mod cargo_test;
 mod first_steps;
 mod fixture;
+mod leftovers;
 mod mutants;
 mod page;
 mod regressions;

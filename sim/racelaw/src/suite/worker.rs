@@ -1,10 +1,11 @@
 //! The process that runs one part.
 //!
 //! Invariant: it runs one part and then exits, so whatever that part leaves behind
-//! reaches no other. It also exits once its supervisor has gone.
+//! reaches no other. Once its supervisor has gone, it ends itself and the law's programs.
 
-use std::io;
+use std::io::{self, Write};
 use std::process::{self, ExitCode};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use racelaw_protocol::wire::{self, Reply};
 use racelaw_protocol::{
     Backend, DEFAULT_SEED, LawToken, Mode, PartResult, Replayed, Request, RunPart, Stale, explain,
+    programs,
 };
 
 use super::{Suite, catalog, simulated, unsimulated};
@@ -23,6 +25,8 @@ const UNSCHEDULED: &str =
     "only racelaw's own engine replays a schedule, and it does not run this part";
 
 static RUNS: AtomicU64 = AtomicU64::new(0);
+/// Held while a reply is written, so that two never mix.
+static SPEAKING: Mutex<()> = Mutex::new(());
 
 /// Tells the supervisor that the body is starting again, so the law is not hung.
 pub(crate) fn count_run() {
@@ -46,6 +50,7 @@ pub(super) fn serve(suite: &Suite, version: &str) -> ExitCode {
             Err(error) => Reply::Refused(error.to_string()),
         },
         Ok(Request::Run(request)) => {
+            programs::gather();
             thread::spawn(report_progress);
             run(&request)
         }
@@ -55,17 +60,38 @@ pub(super) fn serve(suite: &Suite, version: &str) -> ExitCode {
 
 /// Says the last word and exits, whatever the law's threads are doing.
 pub(crate) fn finish(reply: &Reply) -> ! {
-    // The lock is never released, so only one thread has the last word.
+    // The locks are never released, so only one thread has the last word.
     let mut stdout = io::stdout().lock();
-    process::exit(i32::from(wire::write_reply(&mut stdout, reply).is_err()))
+    let _speaking = SPEAKING.lock();
+    say(&mut stdout, reply);
+    process::exit(0)
 }
 
 fn report_progress() {
+    thread::sleep(HEARTBEAT);
+    let mut output = unlocked_stdout();
     loop {
+        let speaking = SPEAKING.lock();
+        say(&mut output, &Reply::Progress(runs()));
+        drop(speaking);
         thread::sleep(HEARTBEAT);
-        if wire::write_reply(io::stdout().lock(), &Reply::Progress(runs())).is_err() {
-            process::exit(1);
-        }
+    }
+}
+
+/// Standard output without its lock, which a law that hangs may hold for good.
+fn unlocked_stdout() -> Box<dyn Write> {
+    #[cfg(unix)]
+    if let Ok(copy) = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned() {
+        return Box::new(std::fs::File::from(copy));
+    }
+    Box::new(io::stdout())
+}
+
+/// Writes a reply. If the supervisor has gone, nobody else is left to end the law.
+fn say(output: impl Write, reply: &Reply) {
+    if wire::write_reply(output, reply).is_err() {
+        programs::end(process::id());
+        process::exit(1);
     }
 }
 

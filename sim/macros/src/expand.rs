@@ -16,6 +16,10 @@ pub(crate) fn registration(settings: TokenStream, item: TokenStream) -> Result<T
                        a further part of a law needs `part = \"NAME\"`";
         return Err(Error::new(name.span(), message));
     }
+    if function.is_async && settings.once() {
+        let message = "a `once` part has no executor: make this a plain function that starts one";
+        return Err(Error::new(name.span(), message));
+    }
     let id = &settings.id;
     let part = match &settings.part {
         Some(part) => quote!(::core::option::Option::Some(#part)),
@@ -171,6 +175,7 @@ mod tests {
     #[test]
     fn a_function_that_cannot_be_a_law_is_refused() {
         refused("K1", "fn holds() {}", "needs a doc comment");
+        refused("K1, once", "/// S.\nasync fn holds() {}", "has no executor");
         refused(
             "K1",
             "/// S.\nstruct Holds;",

@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -128,6 +129,17 @@ pub struct CargoArgs {
     /// A Cargo.toml of the workspace
     #[arg(long, value_name = "PATH")]
     pub manifest_path: Option<PathBuf>,
+}
+
+impl CargoArgs {
+    /// The features, however their list was spelt.
+    pub fn feature_set(&self) -> BTreeSet<String> {
+        let names = self.features.iter().flat_map(|list| list.split([',', ' ']));
+        names
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
 }
 
 #[derive(Args)]

@@ -37,7 +37,7 @@ fn is_left_out(workspace: &Workspace, entry: &DirEntry) -> bool {
         || entry.file_type().is_dir() && is_output()
 }
 
-/// A number that changes with the workspace's code, manifests and mutants.
+/// A number that changes with the workspace's code, manifests and mutants, and not with its place.
 pub fn source_digest(workspace: &Workspace) -> Result<u64, Error> {
     let mut hasher = DefaultHasher::new();
     let walk = WalkDir::new(&workspace.root)
@@ -52,7 +52,7 @@ pub fn source_digest(workspace: &Workspace) -> Result<u64, Error> {
             .is_some_and(|end| end == "rs" || end == "toml" || end == "lock");
         if is_code && entry.file_type().is_file() {
             (
-                entry.path(),
+                entry.path().strip_prefix(&workspace.root).ok(),
                 fs::read(entry.path()).map_err(io_at(entry.path()))?,
             )
                 .hash(&mut hasher);

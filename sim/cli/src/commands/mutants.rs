@@ -34,7 +34,7 @@ pub fn mutants(name: &str, args: &MutantsArgs, console: &Console) -> Result<bool
         deadline: None,
         console,
     };
-    let source = mutants::stamp(&workspace)?;
+    let source = workspace.stamp()?;
     let mut bench = Bench::open(&build, console)?;
     let matrix = Matrix::run(&mut bench, &build, runner, &args.filters, args.all)?;
     let manifest = args.cargo.manifest_path.iter();

@@ -23,8 +23,7 @@ pub fn replay(name: &str, args: &ReplayArgs, console: &Console) -> Result<bool, 
     let law = suites::find(&session.laws, &args.id);
     let law = law.ok_or_else(|| Error::NoMatch(args.id.to_string()))?;
     let token = args.token.as_deref().map(LawToken::split);
-    let Some(token) = token.filter(|_| law.info.problem.is_none() || !law.info.parts.is_empty())
-    else {
+    let Some(token) = token.filter(|_| law.info.problem.is_none()) else {
         return search(&session, &args.flags, &filters, vec![law.clone()]);
     };
     let part = token.part_of(&law.info)?;

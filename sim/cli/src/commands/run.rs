@@ -27,6 +27,7 @@ pub(super) fn search(
         index,
         count,
         laws: all,
+        source: session.workspace.stamp().ok(),
     });
     if let Some(time) = flags.time {
         return Soak {

@@ -23,7 +23,7 @@ pub struct Session<'a> {
     name: &'a str,
     flags: &'a RunFlags,
     pub console: &'a Console,
-    workspace: Workspace,
+    pub workspace: Workspace,
     suites: Vec<Arc<Suite>>,
     /// Every law of the suites that were built, in the order of their ids.
     pub laws: Vec<SuiteLaw>,
@@ -44,11 +44,15 @@ impl<'a> Session<'a> {
         subfolder: &str,
         console: &'a Console,
     ) -> Result<Self, Error> {
-        let workspace = Workspace::open(flags.cargo.manifest_path.as_deref())?;
-        let out = flags
-            .out
-            .clone()
-            .unwrap_or_else(|| workspace.report_folder().join(subfolder));
+        let workspace = Workspace::open(flags.cargo.manifest_path.as_deref());
+        let usual = || Some(workspace.as_ref().ok()?.report_folder().join(subfolder));
+        let out = flags.out.clone().or_else(usual);
+        // However this run ends, an older one's reports must not stand in for it.
+        if let Some(out) = &out {
+            report::remove(out);
+        }
+        let workspace = workspace?;
+        let out = out.expect("a workspace has a folder for reports");
         let build = Build {
             workspace: &workspace,
             cargo: &flags.cargo,
@@ -61,12 +65,7 @@ impl<'a> Session<'a> {
                 .suites(filters, console)
                 .map(|suites| (None, suites, Env::new())),
         };
-        let (bench, suites, env) = built.inspect_err(|error| {
-            // An older run's reports must not stand in for code that no longer builds.
-            if matches!(error, Error::Build(_) | Error::Mutants(_)) {
-                report::remove(&out);
-            }
-        })?;
+        let (bench, suites, env) = built?;
         fs::create_dir_all(&out).map_err(Error::io("create", &out))?;
         let fresh = || {
             flags
@@ -118,6 +117,8 @@ impl<'a> Session<'a> {
                 backend: flags.backend,
                 mutant: flags.mutant.clone(),
                 budget: flags.search.schedules,
+                release: flags.cargo.release,
+                features: flags.cargo.feature_set(),
             },
             deny: Deny {
                 skips: flags.deny_skips,

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use racelaw_mutants::{Plan, read_mutants, source_digest};
+use racelaw_mutants::{Plan, read_mutants};
 use serde::{Deserialize, Serialize};
 
 use super::matrix::{Cell, Matrix};
@@ -30,14 +30,6 @@ struct Pair {
     killed: bool,
     detail: String,
     millis: u64,
-}
-
-/// Names the source as it is now.
-pub fn stamp(workspace: &Workspace) -> Result<String, Error> {
-    Ok(format!(
-        "{:016x}",
-        source_digest(&(&workspace.metadata).into())?
-    ))
 }
 
 /// The stored pairs, if they are of this format and of the source that `stamp` gives.
@@ -85,7 +77,7 @@ pub fn annotate(workspace: &Workspace, laws: &mut [Law]) {
     let Ok(mutants) = read_mutants(workspace.root()) else {
         return;
     };
-    let pairs = load(workspace, || stamp(workspace).ok());
+    let pairs = load(workspace, || workspace.stamp().ok());
     let places: BTreeMap<&String, usize> = mutants.iter().map(|it| &it.name).zip(0..).collect();
     // For each law, its mutants in the order written, and what it did to each.
     let mut met = BTreeMap::<&String, BTreeMap<usize, Option<bool>>>::new();

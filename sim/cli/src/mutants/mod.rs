@@ -8,6 +8,6 @@ mod table;
 
 pub use bench::Bench;
 pub use choice::Choice;
-pub use kills::{annotate, stamp, store};
+pub use kills::{annotate, store};
 pub use matrix::Matrix;
 pub use table::{print_matrix, print_placements};

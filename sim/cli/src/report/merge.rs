@@ -82,8 +82,9 @@ fn difference(one: (&Shard, &Report), other: (&Shard, &Report)) -> Option<&'stat
         (shard.count != other_shard.count, "number of shards"),
         (
             run.selection != other_run.selection,
-            "filters, backend, mutant or --schedules",
+            "filters, backend, mutant, --schedules, --release or --features",
         ),
+        (shard.source != other_shard.source, "source files"),
         (shard.laws != other_shard.laws, "list of laws"),
         (
             run.soak.is_empty() != other_run.soak.is_empty(),

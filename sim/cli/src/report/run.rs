@@ -3,6 +3,7 @@
 //! Invariant: the gate's verdict is worked out from the laws each time, and never
 //! taken from a file.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use racelaw_protocol::{Backend, LawId, Verdict};
@@ -48,6 +49,8 @@ pub struct Selection {
     pub mutant: Option<String>,
     /// The value of `--schedules`.
     pub budget: Option<u64>,
+    pub release: bool,
+    pub features: BTreeSet<String>,
 }
 
 /// What fails the gate, besides a law that fails.
@@ -66,6 +69,8 @@ pub struct Shard {
     pub count: u32,
     /// The laws of all shards together.
     pub laws: Vec<LawId>,
+    /// A digest of the source, which shows edits that no commit does.
+    pub source: Option<String>,
 }
 
 /// Consecutive seeds.
@@ -154,6 +159,7 @@ impl Report {
             backend,
             mutant,
             budget,
+            ..
         } = &self.selection;
         let mut phrases: Vec<_> = self.soak.iter().map(Seeds::to_string).collect();
         if phrases.is_empty() {

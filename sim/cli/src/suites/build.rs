@@ -59,6 +59,8 @@ impl Build<'_> {
                 executable: executable.ok_or_else(missing)?.into(),
                 folder: moved(target.folder()),
                 regressions: Regressions::load(target.folder())?,
+                source: target.target.src_path.clone().into(),
+                workspace: self.workspace.root().to_owned(),
             }))
         };
         targets.iter().map(suite).collect()

@@ -10,15 +10,16 @@ use proc_macro2::{TokenStream, TokenTree};
 use racelaw_protocol::LawId;
 use walkdir::{DirEntry, WalkDir};
 
+use super::unlisted;
 use crate::error::Error;
 
-/// Whether the file `root` calls `main!` from the crate that it knows as `racelaw`.
-pub(super) fn calls_main(root: &Path, racelaw: &str) -> Result<bool, Error> {
+/// Whether the file `root` calls `main!` from the crate that it knows as `racelaw`, or
+/// holds a law and so ought to. The compiler then says that the call is missing.
+pub(super) fn is_suite(root: &Path, racelaw: &str) -> Result<bool, Error> {
     let bytes = fs::read(root).map_err(Error::io("read", root))?;
-    Ok(text_calls_main(
-        &String::from_utf8_lossy(&bytes),
-        &racelaw.replace('-', "_"),
-    ))
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(text_calls_main(&text, &racelaw.replace('-', "_"))
+        || text.contains("law(") && !unlisted::written(&text).is_empty())
 }
 
 fn text_calls_main(text: &str, racelaw: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod build;
 mod mentions;
+mod unlisted;
 mod workspace;
 
 use std::ffi::OsString;
@@ -26,6 +27,10 @@ pub struct Suite {
     /// Its package's folder, in which its laws run.
     pub folder: PathBuf,
     pub regressions: Regressions,
+    /// Its root file in the user's own tree, even if a copy was built.
+    source: PathBuf,
+    /// The root of that tree.
+    workspace: PathBuf,
 }
 
 /// A law, and all that it takes to run it.
@@ -58,10 +63,11 @@ pub fn laws(suites: &[Arc<Suite>], env: &Env) -> Result<Vec<SuiteLaw>, Error> {
     let mut laws = Vec::new();
     for suite in suites {
         let listed = Supervisor::default().list(suite.worker(env));
-        let listed = listed.map_err(|source| Error::Suite {
+        let mut listed = listed.map_err(|source| Error::Suite {
             suite: suite.name.clone(),
             source,
         })?;
+        unlisted::add(&mut listed, &suite.source, &suite.workspace);
         let (suite, env) = (|| suite.clone(), || env.clone());
         laws.extend(listed.into_iter().map(|info| SuiteLaw {
             info,

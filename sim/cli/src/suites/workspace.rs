@@ -1,7 +1,7 @@
 //! A Cargo workspace, and the test targets in it that are suites.
 //!
-//! Invariant: a target is a suite only if its root file calls racelaw's `main!`,
-//! so no other test is ever run.
+//! Invariant: a target is a suite only if its root file calls racelaw's `main!` or
+//! holds a law, so no other test is ever run.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -87,6 +87,12 @@ impl Workspace {
         suites
     }
 
+    /// Names the source as it is now.
+    pub fn stamp(&self) -> Result<String, Error> {
+        let digest = racelaw_mutants::source_digest(&(&self.metadata).into())?;
+        Ok(format!("{digest:016x}"))
+    }
+
     /// The commit that is checked out, and the workspace's folder within the repository.
     pub fn git_position(&self) -> (Option<String>, String) {
         let mut git = Command::new("git");
@@ -120,7 +126,7 @@ fn find_suites(metadata: &Metadata) -> Result<Vec<(usize, usize)>, Error> {
             continue;
         };
         for (index, target) in package.targets.iter().enumerate() {
-            if target.is_test() && mentions::calls_main(target.src_path.as_std_path(), &racelaw)? {
+            if target.is_test() && mentions::is_suite(target.src_path.as_std_path(), &racelaw)? {
                 suites.push((package_index, index));
             }
         }

@@ -5,6 +5,7 @@ mod cargo_test;
 mod first_steps;
 mod fixture;
 mod leftovers;
+mod lost_laws;
 mod mutants;
 mod page;
 mod regressions;

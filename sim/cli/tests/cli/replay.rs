@@ -33,6 +33,13 @@ fn a_failure_with_no_schedule_replays_too() {
 }
 
 #[test]
+fn a_law_with_a_wrong_id_still_fails_by_its_token() {
+    for law in ["D1", "D2", "D3", "D9"] {
+        racelaw(&format!("replay {law} --token rerun")).exits(1);
+    }
+}
+
+#[test]
 fn commands_use_the_name_that_was_called() {
     let by_alias = "cargo-racelaw --called-as 'cargo laws' F1 --out $OUT";
     run_in(&WORKSPACE, by_alias).says("\n  cargo laws replay F1 --seed 0\n");

@@ -2,7 +2,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::fixture::{WORKSPACE, racelaw, shell};
+use crate::fixture::{WORKSPACE, package, racelaw, run_in, shell};
 
 #[test]
 fn merged_shards_give_the_report_of_one_whole_run() {
@@ -33,6 +33,23 @@ fn merge_refuses_what_is_not_one_whole_run() {
     elsewhere["commit"] = "0123abcd".into();
     fs::write(two.out.path().join("report.json"), elsewhere.to_string()).unwrap();
     with_one(&two.folder()).refuses("differ in their commit");
+}
+
+#[test]
+fn merge_refuses_shards_that_ran_different_code() {
+    let shard = |body: &str, flags: &str| {
+        let suite =
+            format!("/// Holds.\n#[racelaw::law(E1, once)] fn a() {{ {body} }}\nracelaw::main!();");
+        let root = package("edited", &[("tests/laws.rs", &suite)]);
+        run_in(&root, &format!("cargo racelaw {flags} --out $OUT")).exits(0)
+    };
+    let one = shard("", "--shard 1/2");
+    for (two, what) in [
+        (shard("", "--shard 2/2 --features extra"), "--features"),
+        (shard("panic!()", "--shard 2/2"), "differ in their source"),
+    ] {
+        racelaw(&format!("merge {} {}", one.folder(), two.folder())).refuses(what);
+    }
 }
 
 #[test]

@@ -21,6 +21,15 @@ fn a_filter_that_matches_nothing_gets_one_line_even_beside_one_that_does() {
 }
 
 #[test]
+fn a_run_with_no_verdict_leaves_no_older_report_to_stand_for_it() {
+    for wrong in ["B99", "B4 --manifest-path absent/Cargo.toml"] {
+        let line = format!("cargo racelaw B4 --out $OUT && cargo racelaw {wrong} --out $OUT");
+        let ran = run_in(&WORKSPACE, &line).exits(2);
+        assert!(!ran.out.path().join("report.json").exists(), "{wrong}");
+    }
+}
+
+#[test]
 fn a_mangled_token_gets_one_line() {
     let command = &racelaw("F2").commands("--token")[0];
     run_in(&WORKSPACE, &command[..command.len() - 2]).refuses("token");

@@ -92,6 +92,11 @@ impl<A> Return<A> {
         }
     }
 
+    /// Makes its drop no step, once nobody can be waiting.
+    pub fn abandon(&mut self) {
+        self.slot = None;
+    }
+
     fn arrival(&self) -> Duration {
         Sim::now().saturating_add(self.link.latency)
     }

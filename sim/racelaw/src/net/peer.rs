@@ -221,6 +221,16 @@ impl<Q, A> Inbox<Q, A> {
     }
 }
 
+/// A sender that waits keeps the peer, so none is left to tell. A step here would fall to whichever
+/// task drops the peer last, which no step decides.
+impl<Q, A> Drop for Inbox<Q, A> {
+    fn drop(&mut self) {
+        for packet in &mut self.packets {
+            packet.back.abandon();
+        }
+    }
+}
+
 impl<Q, A> Clone for Peer<Q, A> {
     fn clone(&self) -> Self {
         let shared = self.shared.clone();

@@ -203,3 +203,18 @@ fn a_failure_shrinks_to_the_one_fault_that_matters_and_replays() {
     let replay = explorer().replay(failure.token(), resend_until_answered);
     assert!(matches!(replay, Replay::Reproduced(_)));
 }
+
+#[test]
+fn a_request_that_nobody_accepts_does_not_stand_in_the_way_of_a_proof() {
+    let outcome = crate::bodies::exhaustive().run(|| {
+        let link = Peer::<u8, ()>::new("server").link_from("client");
+        let give_up = |link: Link<u8, ()>| task::block_on(time::timeout(MS, link.request(1)));
+        let other = thread::spawn({
+            let link = link.clone();
+            move || give_up(link)
+        });
+        assert!(give_up(link).is_err());
+        assert!(other.join().unwrap().is_err());
+    });
+    assert_eq!(outcome.verdict(), Verdict::Proved, "{outcome}");
+}

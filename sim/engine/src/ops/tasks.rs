@@ -47,6 +47,15 @@ pub fn task_lineage(task: TaskRef) -> Option<u64> {
     Some(world[task.find(world)?].lineage)
 }
 
+/// Marks the running task as on an async runtime, or as off it, and gives its old mark.
+pub fn set_on_runtime(on_runtime: bool) -> bool {
+    Context::current().is_some_and(|context| {
+        let world = &mut context.state().world;
+        let me = world.current;
+        std::mem::replace(&mut world[me].on_runtime, on_runtime)
+    })
+}
+
 /// What a trace calls an object that belongs to `task`.
 pub fn task_noun(task: TaskRef) -> Noun {
     let task = Context::current().and_then(|context| task.find(&context.state().world));

@@ -21,6 +21,11 @@ pub fn last_tick() -> StepId {
     StepId(Context::current().map_or(0, |context| context.state().world.clock.moved_at))
 }
 
+/// The step that was taken last, by any task.
+pub fn last_step() -> Option<StepId> {
+    Some(StepId(Context::current()?.state().world.this_step()))
+}
+
 /// Takes a step on a primitive whose data the caller keeps. `changes` says
 /// whether the step may change that data; a task that only takes others is spinning.
 pub fn step(

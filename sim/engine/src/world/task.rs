@@ -62,6 +62,8 @@ pub(crate) struct Task {
     pub returned: Option<u32>,
     /// Whether the task that it is joining need only return.
     pub joins_early: bool,
+    /// Whether it runs code that an async runtime would, and so must not block on a future.
+    pub on_runtime: bool,
     /// The object that stands for its end. The next one is its wake-up token.
     pub end: ObjectId,
     pub origin: Site,
@@ -117,6 +119,7 @@ impl World {
             cause: None,
             returned: None,
             joins_early: false,
+            on_runtime: false,
             end,
             origin,
             stack_size: 0,

@@ -87,6 +87,16 @@ pub fn spawn_named<F: Future + 'static>(
     name: impl Into<std::borrow::Cow<'static, str>>,
     future: F,
 ) -> JoinHandle<F::Output> {
+    start(name.into(), false, future)
+}
+
+/// Starts a task. If it is `on_runtime`, its polls may not use tokio's `blocking_` methods.
+#[track_caller]
+pub(crate) fn start<F: Future + 'static>(
+    name: std::borrow::Cow<'static, str>,
+    on_runtime: bool,
+    future: F,
+) -> JoinHandle<F::Output> {
     if !ops::is_simulated() {
         super::outside("racelaw::task::spawn");
     }
@@ -101,7 +111,15 @@ pub fn spawn_named<F: Future + 'static>(
         let status = status.clone();
         move || {
             ops::token_step(site);
-            let output = drive(future, || status.aborted.load(Relaxed), site);
+            let aborted = || {
+                let aborted = status.aborted.load(Relaxed);
+                // A runtime that ends lets the destructors of its tasks block.
+                if on_runtime {
+                    ops::set_on_runtime(!aborted);
+                }
+                aborted
+            };
+            let output = drive(future, aborted, site);
             let end = output.map(|output| giver.give(output)).ok_or(JoinError(()));
             let noun = ops::current_task().map_or(ops::Noun::Object, ops::task_noun);
             ops::step(&status.identity, noun, OpKind::Complete, true, site);
@@ -111,7 +129,7 @@ pub fn spawn_named<F: Future + 'static>(
             }
         }
     };
-    let task = ops::spawn(name.into(), 0, Box::new(body), site);
+    let task = ops::spawn(name, 0, Box::new(body), site);
     JoinHandle {
         task: AbortHandle { task, status },
         result: Some(taker),

@@ -9,6 +9,8 @@ use std::pin::pin;
 pub use std::task::{Context, Poll, RawWaker, RawWakerVTable, Wake, Waker, ready};
 
 pub use executor::block_on;
+#[cfg(feature = "tokio")]
+pub(crate) use join::start;
 pub use join::{AbortHandle, JoinError, JoinHandle, spawn, spawn_local, spawn_named};
 use racelaw_engine::ops;
 

@@ -99,15 +99,21 @@ impl Sleep {
 
     /// Moves the deadline.
     pub fn reset(mut self: Pin<&mut Self>, deadline: Instant) {
+        let has_fired = self.is_elapsed();
+        let left = deadline - Instant::now();
         self.deadline = deadline;
         #[cfg(feature = "tokio")]
         if let Some(real) = &mut self.real {
-            let left = deadline - Instant::now();
             real.as_mut().reset(tokio::time::sleep(left).deadline());
         }
-        // The task that waits must poll again to set the new timer.
-        if let Some((_, waker)) = self.timer.take() {
+        // A timer that has fired has used up its waker.
+        let Some((_, waker)) = self.timer.take().filter(|_| !has_fired) else {
+            return;
+        };
+        if left.is_zero() {
             waker.wake();
+        } else {
+            self.timer = Timer::set(left, &waker, self.site).map(|timer| (timer, waker));
         }
     }
 }

@@ -58,6 +58,21 @@ pub(super) fn adopt(task: AbortHandle) {
     }
 }
 
+/// Says whether the running task is on the runtime, until this is dropped. It holds the old answer.
+pub(super) struct Mark(bool);
+
+impl Mark {
+    pub fn set(on_runtime: bool) -> Self {
+        Self(ops::set_on_runtime(on_runtime))
+    }
+}
+
+impl Drop for Mark {
+    fn drop(&mut self) {
+        ops::set_on_runtime(self.0);
+    }
+}
+
 /// Whether the caller runs on a real runtime.
 ///
 /// # Panics
@@ -74,6 +89,9 @@ pub(crate) fn in_real_runtime() -> bool {
 
 /// Runs `future` as `#[tokio::main]` would: when it completes, the tasks that
 /// [`spawn`](super::spawn) started are aborted and waited for, so none is left as a leak.
+///
+/// # Panics
+/// If it is called from async code on a runtime, as tokio's does.
 #[track_caller]
 pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
     if !ops::is_simulated() {
@@ -81,8 +99,11 @@ pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
         let real = real.expect("the operating system refused a runtime");
         return real.block_on(future.into_future());
     }
+    let mark = Mark::set(true);
+    assert!(!mark.0, "cannot start a runtime from within a runtime");
     runtime(OpKind::Open).is_shut.set(false);
     let output = task::block_on(future);
+    drop(mark);
     // A task may spawn others while it ends.
     loop {
         let runtime = runtime(OpKind::Shut);
@@ -102,6 +123,9 @@ pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
 }
 
 /// Blocks the calling thread on a future that needs no runtime, as the `blocking_` methods do.
+///
+/// # Panics
+/// If it is called from async code on a runtime, as they do.
 #[track_caller]
 pub(super) fn blocking<F: Future>(future: F) -> F::Output {
     struct Unpark(std::thread::Thread);
@@ -112,8 +136,15 @@ pub(super) fn blocking<F: Future>(future: F) -> F::Output {
     }
 
     if ops::is_simulated() {
+        let mark = Mark::set(false);
+        assert!(
+            !mark.0,
+            "cannot block the current thread from within a runtime; use `.await` or `spawn_blocking`"
+        );
         return task::block_on(future);
     }
+    // tokio makes that check only in its own `blocking_` methods.
+    drop(tokio::sync::Mutex::new(()).blocking_lock());
     let waker = Waker::from(Arc::new(Unpark(std::thread::current())));
     let mut future = pin!(tokio::task::unconstrained(future));
     loop {

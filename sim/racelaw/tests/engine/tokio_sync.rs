@@ -238,3 +238,110 @@ fn a_static_semaphore_is_inconclusive_and_one_in_a_lazy_lock_is_proved() {
     let outcome = Explorer::new().run(|| LAZY.try_acquire().unwrap().forget());
     assert_verdict(&outcome, Verdict::Proved);
 }
+
+#[test]
+fn a_message_sent_while_the_receiver_drops_others_may_or_may_not_go_with_them() {
+    let fates = outcomes(|| async {
+        let (sender, receiver) = mpsc::channel(2);
+        let ((first, _first), (second, mut reply)) = (oneshot::channel::<()>(), oneshot::channel());
+        sender.send(first).await.unwrap();
+        let permit = sender.clone().reserve_owned().await.unwrap();
+        let closing = tokio::spawn(async move { drop(receiver) });
+        sender.closed().await;
+        let _sender = permit.send(second);
+        closing.await.unwrap();
+        reply.try_recv() == Err(oneshot::error::TryRecvError::Closed)
+    });
+    assert_eq!(fates, [false, true]);
+}
+
+#[test]
+fn a_message_left_in_a_channel_is_dropped_by_its_last_handle_even_a_weak_one() {
+    let fates = outcomes(|| async {
+        let (sender, receiver) = mpsc::channel(1);
+        let ((message, mut reply), weak) = (oneshot::channel::<()>(), sender.downgrade());
+        let permit = sender.reserve_owned().await.unwrap();
+        drop(receiver);
+        let sender = permit.send(message);
+        let other = tokio::spawn(async move {
+            drop(weak);
+            reply.try_recv() == Err(oneshot::error::TryRecvError::Closed)
+        });
+        drop(sender);
+        other.await.unwrap()
+    });
+    assert_eq!(fates, [false, true]);
+}
+
+#[test]
+fn each_receiver_clones_a_broadcast_message_and_either_may_drop_the_original() {
+    /// Its clone is a step that conflicts with nothing, and it notes who drops the original.
+    struct Message(Option<Arc<std::sync::Mutex<Option<u8>>>>);
+    racelaw::thread_local!(static WHO: std::cell::Cell<u8> = 0.into());
+    impl Clone for Message {
+        fn clone(&self) -> Self {
+            racelaw::choose(1);
+            Self(None)
+        }
+    }
+    impl Drop for Message {
+        fn drop(&mut self) {
+            if let Some(dropper) = &self.0 {
+                *dropper.lock().unwrap() = Some(WHO.get());
+            }
+        }
+    }
+    let ends = results(Explorer::new(), || {
+        let (sender, dropper) = (broadcast::Sender::new(1), Arc::default());
+        let receivers = [1, 2].map(|who| (who, sender.subscribe()));
+        assert!(sender.send(Message(Some(Arc::clone(&dropper)))).is_ok());
+        let threads = receivers.map(|(who, mut receiver)| {
+            racelaw::thread::spawn(move || {
+                WHO.set(who);
+                assert!(receiver.try_recv().unwrap().0.is_none());
+            })
+        });
+        threads
+            .into_iter()
+            .for_each(|thread| thread.join().unwrap());
+        *dropper.lock().unwrap()
+    });
+    assert_eq!(ends, [Some(1), Some(2)]);
+}
+
+#[test]
+fn a_value_that_was_waited_for_says_whether_it_is_new() {
+    let seen = outcomes(|| async {
+        let (sender, mut receiver) = watch::channel(0);
+        sender.send(1).unwrap();
+        let first = receiver.wait_for(|&n| n == 1).await.unwrap().has_changed();
+        let again = receiver.wait_for(|&n| n == 1).await.unwrap().has_changed();
+        (first, again)
+    });
+    assert_eq!(seen, [(true, false)]);
+}
+
+#[test]
+fn a_once_cell_that_is_set_frees_every_waiter_and_can_be_set_again_once_emptied() {
+    let seen = outcomes(|| async {
+        let mut cell = OnceCell::new();
+        let values = {
+            let call = |n| {
+                Box::pin(cell.get_or_init(move || async move {
+                    task::yield_now().await;
+                    n
+                }))
+            };
+            let mut calls = [1, 2, 3].map(call);
+            for call in &mut calls {
+                let context = &mut task::Context::from_waker(task::Waker::noop());
+                assert!(call.as_mut().poll(context).is_pending());
+            }
+            let [first, _idle, last] = calls;
+            (*first.await, timeout(A_WHILE, last).await.ok().copied())
+        };
+        cell.take();
+        (values, cell.set(4).is_ok())
+    });
+    assert_eq!(seen, [((1, Some(1)), true)]);
+}

@@ -162,3 +162,62 @@ fn code_that_reaches_for_the_real_runtime_is_told_what_to_use() {
     });
     assert!(text.contains("`racelaw::tokio::block_on`"), "{text}");
 }
+
+#[test]
+fn a_task_local_is_set_while_its_future_is_dropped() {
+    tokio::task_local!(static USER: u8);
+    struct Farewell(mpsc::UnboundedSender<Option<u8>>);
+    impl Drop for Farewell {
+        fn drop(&mut self) {
+            self.0.send(USER.try_with(|user| *user).ok()).unwrap();
+        }
+    }
+    let seen = outcomes(|| async {
+        let (sender, mut receiver) = mpsc::unbounded_channel();
+        let farewell = Farewell(sender);
+        let work = async { (std::future::pending::<()>().await, farewell) };
+        tokio::spawn(USER.scope(1, work)).abort();
+        receiver.recv().await
+    });
+    assert_eq!(seen, [Some(Some(1))]);
+}
+
+#[test]
+fn blocking_in_async_code_panics_as_it_does_on_a_real_runtime() {
+    fn block() {
+        drop(tokio::sync::Mutex::new(()).blocking_lock());
+    }
+    let bodies: [fn(); 3] = [
+        || tokio::block_on(async { block() }),
+        || tokio::block_on(async { tokio::spawn(async { block() }).await.unwrap() }),
+        || tokio::block_on(async { tokio::block_on(async {}) }),
+    ];
+    for body in bodies {
+        let text = failure_of(Explorer::new().run(body)).to_string();
+        assert!(text.contains("from within a runtime"), "{text}");
+        assert!(std::panic::catch_unwind(body).is_err());
+    }
+    racelaw::check(|| {
+        tokio::block_on(async {
+            task::block_in_place(block);
+            task::spawn_blocking(block).await.unwrap();
+        });
+        block();
+    });
+}
+
+#[test]
+fn moving_a_deadline_does_not_wake_the_task_that_waits_for_it() {
+    let polls = results(Explorer::new(), || {
+        let (start, mut polls) = (Instant::now(), 0);
+        let mut idle = std::pin::pin!(time::sleep(Duration::from_secs(1)));
+        tokio::block_on(std::future::poll_fn(|context| {
+            polls += 1;
+            let progress = idle.as_mut().poll(context);
+            idle.as_mut().reset(start + Duration::from_secs(5));
+            progress
+        }));
+        (polls, start.elapsed().as_secs())
+    });
+    assert_eq!(polls, [(2, 5)]);
+}

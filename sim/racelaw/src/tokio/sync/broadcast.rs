@@ -3,14 +3,15 @@
 //! Invariant: no message is cloned or dropped inside the real channel, which would do so under
 //! a real lock, where the message's own steps could switch tasks. It carries parcels instead.
 
+use std::panic::Location;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use racelaw_engine::ops::OpKind;
+use racelaw_engine::ops::{OpKind, Site};
 use tokio::sync::broadcast as real;
 pub use tokio::sync::broadcast::error;
 
 use self::error::{RecvError, SendError, TryRecvError};
-use super::point::{Handle, forward};
+use super::point::{Handle, Point, forward};
 
 /// Messages that the real channel has let go of.
 type Bin<T> = Arc<Mutex<Vec<Arc<T>>>>;
@@ -34,16 +35,19 @@ impl<T> Drop for Parcel<T> {
 }
 
 impl<T: Clone> Parcel<T> {
-    fn open(mut self) -> T {
+    fn open(mut self, point: &Point, site: Site) -> T {
         let message = self.0.take().expect("a parcel is opened once");
         empty(&self.1);
-        Arc::unwrap_or_clone(message)
+        // A step must decide who lets go of the message last.
+        point.after(site, || T::clone(&message))
     }
 }
 
 fn empty<T>(bin: &Bin<T>) {
     let messages = std::mem::take(&mut *contents(bin));
-    drop(messages);
+    // A destructor may take steps, so every message is let go of before the first one runs.
+    let last: Vec<T> = messages.into_iter().filter_map(Arc::into_inner).collect();
+    drop(last);
 }
 
 /// Empties the bin after the real handle, declared before it, has been dropped.
@@ -166,15 +170,16 @@ impl<T: Clone> Receiver<T> {
     /// The next message, or how many this receiver has missed.
     #[track_caller]
     pub fn recv(&mut self) -> impl Future<Output = Result<T, RecvError>> {
-        let parcel = self.point.wait("recv", self.real.recv());
-        async { parcel.await.map(Parcel::open) }
+        let (point, site) = (&*self.point, Location::caller());
+        let parcel = point.wait("recv", self.real.recv());
+        async move { Ok(parcel.await?.open(point, site)) }
     }
 
     /// The next message, if there is one.
     #[track_caller]
     pub fn try_recv(&mut self) -> Result<T, TryRecvError> {
         let parcel = self.point.call("try_recv", || self.real.try_recv());
-        parcel.map(Parcel::open)
+        Ok(parcel?.open(&self.point, Location::caller()))
     }
 
     /// Blocks the thread until the next message comes.

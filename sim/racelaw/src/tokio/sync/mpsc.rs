@@ -1,6 +1,7 @@
 //! Channels with many senders and one receiver.
 
 use std::future::poll_fn;
+use std::mem::needs_drop;
 use std::panic::Location;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -56,8 +57,10 @@ macro_rules! channel {
             /// A sender that does not keep the channel open.
             #[track_caller]
             pub fn downgrade(&self) -> $Weak<T> {
+                // The last handle of any kind drops the messages that are left.
+                let on_drop = if needs_drop::<T>() { OpKind::Disown } else { OpKind::Unshare };
                 $Weak {
-                    point: self.point.share(OpKind::Unshare),
+                    point: self.point.share(on_drop),
                     real: self.real.downgrade(),
                 }
             }
@@ -87,6 +90,21 @@ macro_rules! channel {
             forward! {
                 look fn strong_count(&self) -> usize;
                 look fn weak_count(&self) -> usize;
+            }
+        }
+
+        /// The real one drops its messages one by one. Each may take steps, so another step must follow it.
+        impl<T> Drop for $Receiver<T> {
+            fn drop(&mut self) {
+                if !needs_drop::<T>() || !crate::is_simulated() {
+                    return;
+                }
+                self.point.on_drop = None;
+                self.point.change(OpKind::Disown, self.point.site);
+                self.real.close();
+                while let Ok(message) = self.real.try_recv() {
+                    self.point.after(self.point.site, || drop(message));
+                }
             }
         }
 

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::fmt;
 
-use super::{Semaphore, SetError};
+use super::{Semaphore, SemaphorePermit, SetError};
 use crate::sync::OnceLock;
 
 /// As [`tokio::sync::OnceCell`].
@@ -11,6 +11,12 @@ pub struct OnceCell<T> {
     value: OnceLock<T>,
     /// Whoever has its one permit may set the value.
     turn: OnceLock<Semaphore>,
+}
+
+/// Frees all the waiters at once. A turn that was passed on would stop at one that is not being polled.
+fn end_turns(turn: SemaphorePermit<'_>) {
+    turn.semaphore().close();
+    turn.forget();
 }
 
 impl<T> OnceCell<T> {
@@ -61,10 +67,11 @@ impl<T> OnceCell<T> {
     pub fn set(&self, value: T) -> Result<(), SetError<T>> {
         match self.turn().try_acquire() {
             Err(_) if !self.initialized() => Err(SetError::InitializingError(value)),
-            _turn => self
-                .value
-                .set(value)
-                .map_err(SetError::AlreadyInitializedError),
+            turn => {
+                let set = self.value.set(value);
+                turn.into_iter().for_each(end_turns);
+                set.map_err(SetError::AlreadyInitializedError)
+            }
         }
     }
 
@@ -88,12 +95,14 @@ impl<T> OnceCell<T> {
         if let Some(value) = self.get() {
             return Ok(value);
         }
-        let _turn = self.turn().acquire().await;
+        let turn = self.turn().acquire().await;
         if let Some(value) = self.get() {
             return Ok(value);
         }
         let value = init().await?;
-        Ok(self.value.get_or_init(|| value))
+        let value = self.value.get_or_init(|| value);
+        turn.into_iter().for_each(end_turns);
+        Ok(value)
     }
 
     /// Gives up the cell for its value.
@@ -103,6 +112,7 @@ impl<T> OnceCell<T> {
 
     /// Takes the value and leaves the cell empty.
     pub fn take(&mut self) -> Option<T> {
+        self.turn.take();
         self.value.take()
     }
 }

@@ -40,6 +40,16 @@ impl Point {
         self.step(kind, true, site);
     }
 
+    /// Runs the user's code in mid-operation. If that takes steps, the operation goes on after one of its own.
+    pub fn after<R>(&self, site: Site, code: impl FnOnce() -> R) -> R {
+        let before = ops::last_step();
+        let result = code();
+        if ops::last_step() != before {
+            self.change(OpKind::Disown, site);
+        }
+        result
+    }
+
     /// Runs an operation that only observes.
     #[inline]
     #[track_caller]

@@ -37,12 +37,21 @@ impl Gate {
 pub struct Ref<'a, T> {
     real: real::Ref<'a, T>,
     _gate: Option<RwLockReadGuard<'a, ()>>,
+    has_changed: bool,
 }
 
-impl<T> Ref<'_, T> {
+impl<'a, T> Ref<'a, T> {
+    fn new(gate: Option<RwLockReadGuard<'a, ()>>, real: real::Ref<'a, T>) -> Self {
+        Self {
+            has_changed: real.has_changed(),
+            real,
+            _gate: gate,
+        }
+    }
+
     /// Whether the receiver had not seen this value.
     pub fn has_changed(&self) -> bool {
-        self.real.has_changed()
+        self.has_changed
     }
 }
 
@@ -68,7 +77,7 @@ macro_rules! ends {
             /// The latest value. Senders wait for as long as it is borrowed.
             #[track_caller]
             pub fn borrow(&self) -> Ref<'_, T> {
-                Ref { _gate: self.gate.read(), real: self.real.borrow() }
+                Ref::new(self.gate.read(), self.real.borrow())
             }
 
             /// Whether the two are one channel's.
@@ -179,10 +188,7 @@ impl<T> Receiver<T> {
     /// The latest value, which this receiver has then seen.
     #[track_caller]
     pub fn borrow_and_update(&mut self) -> Ref<'_, T> {
-        Ref {
-            _gate: self.gate.read(),
-            real: self.real.borrow_and_update(),
-        }
+        Ref::new(self.gate.read(), self.real.borrow_and_update())
     }
 
     /// Waits for a value that `wanted` accepts.
@@ -193,14 +199,21 @@ impl<T> Receiver<T> {
         let Self { point, real, gate } = self;
         if !crate::is_simulated() {
             let real = real.wait_for(wanted).await?;
-            return Ok(Ref { real, _gate: None });
+            return Ok(Ref::new(None, real));
         }
         loop {
             {
                 let _gate = Gate::read(gate);
-                if wanted(&real.borrow_and_update()) {
+                let value = real.borrow_and_update();
+                let (has_changed, is_wanted) = (value.has_changed(), wanted(&value));
+                drop(value);
+                if is_wanted {
                     let real = real::Receiver::borrow(real);
-                    return Ok(Ref { real, _gate });
+                    return Ok(Ref {
+                        real,
+                        _gate,
+                        has_changed,
+                    });
                 }
             }
             point

@@ -2,8 +2,8 @@
 //! simulation switches tasks in mid-poll, so this one lends it to the task.
 
 use std::cell::RefCell;
-use std::future::poll_fn;
-use std::pin::pin;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
 use crate::thread::{self, AccessError};
 
@@ -41,6 +41,41 @@ impl<T> Drop for Loan<'_, T> {
     }
 }
 
+/// A future that has the value lent to it for each poll, and while it is dropped.
+struct Scoped<T: 'static, F> {
+    key: &'static LocalKey<T>,
+    value: Option<T>,
+    future: Option<Pin<Box<F>>>,
+}
+
+impl<T, F> Unpin for Scoped<T, F> {}
+
+impl<T, F: Future> Future for Scoped<T, F> {
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let Self { key, value, future } = self.get_mut();
+        key.lend(value, || {
+            let running = future.as_mut();
+            let running = running.expect("a scope is not polled after it completes");
+            let progress = running.as_mut().poll(context);
+            if progress.is_ready() {
+                *future = None;
+            }
+            progress
+        })
+    }
+}
+
+impl<T, F> Drop for Scoped<T, F> {
+    fn drop(&mut self) {
+        let is_free = |lent: &RefCell<_>| lent.try_borrow_mut().is_ok();
+        if self.future.is_some() && self.key.0.try_with(is_free) == Ok(true) {
+            self.key.lend(&mut self.value, || self.future = None);
+        }
+    }
+}
+
 impl<T: 'static> LocalKey<T> {
     fn lend<R>(&'static self, value: &mut Option<T>, work: impl FnOnce() -> R) -> R {
         let mut loan = Loan(self, value);
@@ -49,9 +84,12 @@ impl<T: 'static> LocalKey<T> {
     }
 
     /// Runs `future` with the key set to `value`.
-    pub async fn scope<F: Future>(&'static self, value: T, future: F) -> F::Output {
-        let (mut value, mut future) = (Some(value), pin!(future));
-        poll_fn(|context| self.lend(&mut value, || future.as_mut().poll(context))).await
+    pub fn scope<F: Future>(&'static self, value: T, future: F) -> impl Future<Output = F::Output> {
+        Scoped {
+            key: self,
+            value: Some(value),
+            future: Some(Box::pin(future)),
+        }
     }
 
     /// Runs `work` with the key set to `value`.

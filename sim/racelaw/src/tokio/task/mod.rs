@@ -9,13 +9,13 @@ pub use handles::{AbortHandle, JoinError, JoinHandle};
 pub use join_set::JoinSet;
 pub use local::LocalKey;
 
-use super::executor::{adopt, in_real_runtime};
+use super::executor::{Mark, adopt, in_real_runtime};
 use crate::is_simulated;
 
 #[track_caller]
-fn simulate<F: Future + 'static>(future: F) -> JoinHandle<F::Output> {
+fn simulate<F: Future + 'static>(on_runtime: bool, future: F) -> JoinHandle<F::Output> {
     in_real_runtime();
-    let task = crate::task::spawn(future);
+    let task = crate::task::start("".into(), on_runtime, future);
     adopt(task.abort_handle());
     JoinHandle::simulated(task)
 }
@@ -28,7 +28,7 @@ where
     F::Output: Send + 'static,
 {
     if is_simulated() {
-        simulate(future)
+        simulate(true, future)
     } else {
         JoinHandle::real(::tokio::spawn(future))
     }
@@ -38,7 +38,7 @@ where
 #[track_caller]
 pub fn spawn_local<F: Future + 'static>(future: F) -> JoinHandle<F::Output> {
     if is_simulated() {
-        simulate(future)
+        simulate(true, future)
     } else {
         JoinHandle::real(::tokio::task::spawn_local(future))
     }
@@ -52,9 +52,28 @@ where
     R: Send + 'static,
 {
     if is_simulated() {
-        simulate(async { work() })
+        simulate(false, async { work() })
     } else {
         JoinHandle::real(::tokio::task::spawn_blocking(work))
+    }
+}
+
+/// Runs work that may block, on the calling task.
+#[track_caller]
+pub fn block_in_place<F: FnOnce() -> R, R>(work: F) -> R {
+    // Only a tokio with its multi-threaded runtime has one, which then hides this.
+    #[allow(dead_code)]
+    fn block_in_place<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    if is_simulated() {
+        let _mark = Mark::set(false);
+        work()
+    } else {
+        #[allow(unused_imports)]
+        use ::tokio::task::*;
+        block_in_place(work)
     }
 }
 

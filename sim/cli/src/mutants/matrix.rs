@@ -1,7 +1,8 @@
 //! Runs laws against mutants.
 //!
 //! Invariant: a kill is a law that does not fail without the mutant, and fails
-//! with it. Nothing else is: no build error, no skip, no inconclusive run.
+//! with it. Nothing else is: no build error, no skip, no inconclusive run,
+//! and no `once` part that trips over another run of itself.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
@@ -10,7 +11,7 @@ use std::thread;
 use std::time::Instant;
 
 use racelaw_mutants::Placement;
-use racelaw_protocol::{Mode, Verdict};
+use racelaw_protocol::{LawId, LawInfo, Mode, Verdict};
 
 use super::bench::{Bench, Built};
 use super::choice::{Choice, Row};
@@ -18,6 +19,8 @@ use crate::error::Error;
 use crate::report::{Law, amount};
 use crate::runner::{self, Runner};
 use crate::suites::{self, Build, SuiteLaw};
+
+const UNSOUND: &str = "the law does not hold even without the mutant";
 
 /// What one law did to one mutant.
 pub struct Cell {
@@ -49,6 +52,10 @@ struct Trial<'a> {
     baseline: &'a BTreeMap<String, Law>,
     cells: Mutex<Vec<Cell>>,
     total: usize,
+    /// A lock for each law. Its `once` parts may use a fixed file or port, so they take turns.
+    turns: BTreeMap<&'a LawId, Mutex<()>>,
+    /// The `once` parts that have failed under a mutant, and so may not have tidied up.
+    untidy: Mutex<BTreeSet<(LawId, Option<String>)>>,
 }
 
 impl Matrix {
@@ -73,7 +80,7 @@ impl Matrix {
         let named: BTreeSet<&String> = rows.iter().flat_map(Row::laws).collect();
         let is_needed = |law: &&SuiteLaw| named.contains(&law.info.id.to_string());
         let needed: Vec<SuiteLaw> = laws.iter().filter(is_needed).cloned().collect();
-        let baseline = runner
+        let mut baseline = runner
             .run(&needed, |_| ())?
             .into_iter()
             .map(|law| (law.id.to_string(), law))
@@ -86,6 +93,11 @@ impl Matrix {
             baseline: &baseline,
             cells: Mutex::default(),
             total,
+            turns: needed
+                .iter()
+                .map(|law| (&law.info.id, Mutex::default()))
+                .collect(),
+            untidy: Mutex::default(),
         };
         let (riders, loners): (Vec<&Row>, _) = rows
             .iter()
@@ -110,12 +122,19 @@ impl Matrix {
                 .fold(own, Result::and)
         });
         runner.console.rest();
+        let controls = finished.and_then(|()| trial.controls(&needed));
         if runner::interrupted() {
             return Err(Error::Interrupted);
         }
-        finished?;
 
         let mut cells = trial.cells.into_inner().expect("a trial does not panic");
+        for law in controls?.into_iter().filter(|law| law.verdict.fails()) {
+            let id = law.id.to_string();
+            for cell in cells.iter_mut().filter(|cell| cell.law == id) {
+                (cell.killed, cell.detail) = (false, UNSOUND.to_owned());
+            }
+            baseline.insert(id, law);
+        }
         cells.sort_by_key(|cell| cell.mutant);
         let kills = cells.iter().filter(|cell| cell.killed);
         let killers: BTreeSet<&String> = kills.map(|cell| &cell.law).collect();
@@ -166,10 +185,7 @@ impl Trial<'_> {
             let law = id.parse().ok().and_then(|id| suites::find(laws, &id));
             let (killed, detail) = match (self.baseline.get(id), law) {
                 (None, _) => (false, "there is no such law".to_owned()),
-                (Some(before), _) if before.verdict.fails() => (
-                    false,
-                    "the law does not hold even without the mutant".to_owned(),
-                ),
+                (Some(before), _) if before.verdict.fails() => (false, UNSOUND.to_owned()),
                 (Some(_), None) => (
                     false,
                     "the mutant removes the law, and its suite does not notice".to_owned(),
@@ -199,6 +215,18 @@ impl Trial<'_> {
         Ok(())
     }
 
+    /// Runs each untidy part again with no mutant. If it fails now, what it
+    /// left behind may be all that killed the later mutants.
+    fn controls(&self, laws: &[SuiteLaw]) -> Result<Vec<Law>, Error> {
+        let untidy = self.untidy.lock().expect("a trial does not panic");
+        let mut laws = laws.to_vec();
+        for LawInfo { id, parts, .. } in laws.iter_mut().map(|law| &mut law.info) {
+            parts.retain(|part| untidy.contains(&(id.clone(), part.name.clone())));
+        }
+        laws.retain(|law| !law.info.parts.is_empty());
+        self.runner.run(&laws, |_| ())
+    }
+
     /// Runs the law's parts, the quickest first, until one fails. Those in real
     /// time go last, because a mutant can make one wait out a real timeout.
     fn until_failure(&self, law: &SuiteLaw, before: &Law) -> Result<Law, Error> {
@@ -214,8 +242,13 @@ impl Trial<'_> {
         });
         let mut done = Vec::new();
         for part in parts {
+            let _turn = part.once.then(|| self.turns[&law.info.id].lock());
             let part = self.runner.part(law, part, Mode::Detect, 1, &|_| ())?;
             let failed = part.result.verdict == Verdict::Failed;
+            if failed && part.info.once {
+                let mut untidy = self.untidy.lock().expect("a trial does not panic");
+                untidy.insert((law.info.id.clone(), part.info.name.clone()));
+            }
             done.push(part);
             if failed {
                 break;

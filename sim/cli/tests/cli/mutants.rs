@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use crate::fixture::{Ran, pin_versions, put, repository, run_in};
+use crate::fixture::{Ran, package, pin_versions, put, repository, run_in};
 
 const MUTANTS: &str = include_str!("../workspace/till/mutants.toml");
 const LIBRARY: &str = include_str!("../workspace/till/src/lib.rs");
@@ -69,6 +69,49 @@ fn nothing_but_a_new_failure_is_a_kill() {
         .says("U9 does not kill `excuses`: there is no such law")
         .says("U1, U2, U3 kill no mutant")
         .ends_with("0 killed, 2 survived, 2 broken, 3 laws with no kill");
+}
+
+#[test]
+fn a_law_that_trips_over_its_own_files_kills_nothing() {
+    let suite = r#"
+        use std::{env, fs, thread, time::Duration};
+        fn with_file(name: &str, work: impl Fn()) {
+            let file = env::var("OUT").unwrap() + name;
+            fs::File::create_new(&file).unwrap();
+            work();
+            fs::remove_file(file).unwrap();
+        }
+        /// Cannot run beside itself.
+        #[racelaw::law(W1, once)]
+        fn slow() { with_file("/slow", || thread::sleep(Duration::from_secs(1))) }
+        /// Leaves its file behind when it fails.
+        #[racelaw::law(W2, once)]
+        fn untidy() { with_file("/untidy", || assert_eq!(tripping::one(), 1)) }
+        racelaw::main!();"#;
+    let mutant = |name: &str, law: &str, body: &str| {
+        format!("[{name}]\nlaws = ['{law}']\nin = 'one'\nbody = '{body}'\n")
+    };
+    let mutants = [
+        "format = 1\nsource = 'src'\n".to_owned(),
+        mutant("same", "W1", "1 + 0"),
+        mutant("alike", "W1", "0 + 1"),
+        mutant("wrong", "W2", "2"),
+        mutant("harmless", "W2", "2 - 1"),
+    ];
+    let files = [
+        ("src/lib.rs", "pub fn one() -> u32 { 1 }"),
+        ("tests/laws.rs", suite),
+        ("mutants/all.toml", &mutants.concat()),
+    ];
+    let root = package("tripping", &files);
+    for (filter, why) in [
+        ("W1 --jobs 2", "the law passed"),
+        ("W2 --jobs 1", "does not hold even without the mutant"),
+    ] {
+        run_in(&root, &format!("cargo racelaw mutants {filter}"))
+            .ends_with("0 killed, 2 survived, 0 broken, 1 law with no kill")
+            .says(why);
+    }
 }
 
 #[test]

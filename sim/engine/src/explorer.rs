@@ -138,8 +138,8 @@ impl Explorer {
         }
     }
 
-    /// Vouches that async tasks share state only through racelaw's primitives, so that
-    /// a proof need not try every order of their polls.
+    /// Vouches that tasks share state only through racelaw's primitives. A proof then need not
+    /// try every order of their polls, and holds even if they share nothing at all.
     pub fn seams_only(self, seams_only: bool) -> Self {
         Self { seams_only, ..self }
     }

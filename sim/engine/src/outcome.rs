@@ -70,7 +70,7 @@ impl Outcome {
         self.failure.as_ref()
     }
 
-    /// Why the verdict is inconclusive, or sampled and not proved, or that a proof had no steps to order.
+    /// Why the verdict is inconclusive, or sampled and not proved.
     pub fn reason(&self) -> Option<&str> {
         self.reason.as_deref()
     }

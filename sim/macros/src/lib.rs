@@ -29,7 +29,7 @@ use proc_macro::TokenStream;
 /// | `schedules = N` | The most schedules that the search may run. |
 /// | `strategy = NAME` | A variant of `racelaw::Strategy`. |
 /// | `faults = N`, `stalls = N` | The most of each in one schedule. |
-/// | `seams_only` | Async tasks share state only through racelaw's primitives. |
+/// | `seams_only` | Tasks share state only through racelaw's primitives. |
 /// | `max_steps = N` | The steps after which a schedule is a livelock. |
 /// | `stack_size = BYTES` | The stack of each task. |
 /// | `timeout = SECONDS` | The real time that one run of the function may take. |

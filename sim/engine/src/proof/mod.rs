@@ -20,11 +20,13 @@ mod overtaking;
 mod path;
 mod probe;
 mod spin;
+mod substance;
 
 use history::History;
 use overtaking::{Race, Reverser};
 use path::{Interruption, MAX_PROOF_STEPS, Path};
 use probe::{Finding, Probe};
+pub(crate) use substance::Substance;
 
 use crate::explain::describe_difference;
 use crate::run::Runner;
@@ -58,7 +60,7 @@ pub(crate) struct Prover {
     pub marked: Vec<u64>,
     pub recaptured: u64,
     pub drew_entropy: bool,
-    pub took_steps: bool,
+    pub substance: Substance,
     conditions: Conditions,
     path: Path,
     history: History,
@@ -78,7 +80,7 @@ impl Prover {
             marked: Vec::new(),
             recaptured: 0,
             drew_entropy: false,
-            took_steps: false,
+            substance: Substance::default(),
             conditions,
             path: Path::new(max_steps),
             history: History::default(),
@@ -168,8 +170,7 @@ impl Prover {
                 .take()
                 .or_else(|| ordering::weak_sharing(world, &self.history));
         }
-        // A task's first and last steps are taken whatever the body does.
-        self.took_steps |= world.steps > 2;
+        self.substance.observe(world);
         let is_last = !self.path.backtrack();
         if is_last {
             self.check_determinism(runner, budget)?;

@@ -5,9 +5,7 @@
 use super::Search;
 use crate::Strategy;
 use crate::outcome::{Orders, Outcome, Verdict};
-use crate::proof::{Progress, Prover};
-
-const NOTHING_TO_ORDER: &str = "but the body took no step that racelaw sees: if it has threads, locks or channels, import them from racelaw";
+use crate::proof::{Progress, Prover, Substance};
 
 impl Search {
     pub(super) fn verdict_without_failure(&self, strategy: Strategy) -> Outcome {
@@ -43,6 +41,21 @@ impl Search {
         }
     }
 
+    /// Why a proof shows nothing, if it had nothing to order and nobody has vouched for that.
+    fn emptiness(&self, prover: &Prover) -> Option<String> {
+        let lack = match prover.substance {
+            Substance::NoSteps => "the body takes no step",
+            Substance::NothingShared => "the tasks share nothing",
+            Substance::Some => return None,
+        };
+        (!self.setup.seams_only).then(|| {
+            format!(
+                "{lack} that racelaw sees, so no race was tried; import its threads, locks, atomics \
+                 and channels from racelaw, or if it has no others, set `seams_only`"
+            )
+        })
+    }
+
     fn strength(&self, strategy: Strategy, prover: Option<&Prover>) -> (Verdict, Option<String>) {
         let cut_short = match strategy {
             Strategy::Exhaustive => Verdict::Inconclusive,
@@ -50,10 +63,10 @@ impl Search {
             _ => return (Verdict::Sampled, None),
         };
         match prover.map(|prover| (&prover.progress, &prover.doubt)) {
-            Some((Progress::Complete, None)) => {
-                let is_empty = prover.is_some_and(|prover| !prover.took_steps);
-                (Verdict::Proved, is_empty.then(|| NOTHING_TO_ORDER.into()))
-            }
+            Some((Progress::Complete, None)) => match prover.and_then(|it| self.emptiness(it)) {
+                Some(reason) => (Verdict::Inconclusive, Some(reason)),
+                None => (Verdict::Proved, None),
+            },
             Some((Progress::Complete, doubt)) => (Verdict::Sampled, doubt.clone()),
             Some((Progress::Impossible(why), _)) => {
                 (cut_short, Some(format!("no proof is possible: {why}")))

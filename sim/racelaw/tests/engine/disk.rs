@@ -35,6 +35,7 @@ fn ends_in(ends: &[&str], faults: u32, body: fn() -> String) -> u64 {
     let outcome = Explorer::new()
         .strategy(Strategy::Exhaustive)
         .faults(faults)
+        .seams_only(true)
         .run(move || {
             let end = body();
             record.lock().unwrap().insert(end);

@@ -130,7 +130,9 @@ fn a_weak_ordering_is_sampled_only_if_tasks_share_it() {
         assert!(outcome.reason().unwrap().contains("\"hits\""), "{outcome}");
     }
     assert_verdict(
-        &exhaustive().run(|| in_parallel(2, |_| AtomicUsize::new(0).store(1, Relaxed))),
+        &exhaustive()
+            .seams_only(true)
+            .run(|| in_parallel(2, |_| AtomicUsize::new(0).store(1, Relaxed))),
         Verdict::Proved,
     );
 }
@@ -277,7 +279,9 @@ fn faults_shrink_to_those_that_matter() {
         1
     );
     assert_verdict(
-        &Explorer::new().run(|| assert!(!fault("lost packet"))),
+        &Explorer::new()
+            .seams_only(true)
+            .run(|| assert!(!fault("lost packet"))),
         Verdict::Proved,
     );
 }
@@ -321,17 +325,30 @@ fn a_deterministic_body_whose_steps_follow_unseen_state_is_sampled() {
 }
 
 #[test]
-fn a_body_that_uses_nothing_of_racelaws_is_told_so() {
-    let outcome = Explorer::new()
-        .schedules(20)
-        .run(|| std::thread::scope(|scope| _ = scope.spawn(|| ())));
-    assert!(
-        outcome
-            .reason()
-            .unwrap()
-            .contains("import them from racelaw"),
-        "{outcome}"
-    );
+fn a_body_whose_imports_are_still_stds_is_not_proved() {
+    let no_steps = || std::thread::scope(|scope| _ = scope.spawn(|| ()));
+    let a_lost_update_under_stds_lock = || {
+        let total = Arc::new(std::sync::Mutex::new(0));
+        let add = |total: Arc<std::sync::Mutex<u32>>| {
+            let seen = *total.lock().unwrap();
+            *total.lock().unwrap() = seen + 1;
+            seen.to_string()
+        };
+        let adders = [total.clone(), total.clone()].map(|total| thread::spawn(move || add(total)));
+        drop(adders.map(|adder| adder.join().unwrap()));
+        assert_eq!(*total.lock().unwrap(), 2);
+    };
+    for body in [no_steps as fn(), a_lost_update_under_stds_lock] {
+        for explorer in [Explorer::new().schedules(20), exhaustive()] {
+            let outcome = explorer.run(body);
+            assert_verdict(&outcome, Verdict::Inconclusive);
+            assert!(
+                outcome.reason().unwrap().contains("from racelaw"),
+                "{outcome}"
+            );
+            assert_verdict(&explorer.seams_only(true).run(body), Verdict::Proved);
+        }
+    }
 }
 
 #[test]

@@ -32,7 +32,8 @@ pub fn recurse(depth: usize) -> usize {
 fn a_thread_gets_the_stack_that_its_builder_asks_for_and_no_other_does() {
     let deep = |builder: thread::Builder| _ = builder.spawn(|| recurse(4000)).unwrap().join();
     let roomy = || thread::Builder::new().stack_size(16 << 20);
-    assert_verdict(&Explorer::new().run(move || deep(roomy())), Verdict::Proved);
+    let outcome = Explorer::new().seams_only(true).run(move || deep(roomy()));
+    assert_verdict(&outcome, Verdict::Proved);
 
     let outcome = Explorer::new().run(move || {
         deep(roomy());
@@ -70,7 +71,11 @@ fn a_stack_overflow_is_a_failure_that_names_the_task_and_the_setting() {
         matches!(Explorer::new().replay(failure.token(), body), Replay::Reproduced(again) if again == failure)
     );
     assert_verdict(
-        &Explorer::new().stack_size(16 << 20).schedules(20).run(body),
+        &Explorer::new()
+            .seams_only(true)
+            .stack_size(16 << 20)
+            .schedules(20)
+            .run(body),
         Verdict::Proved,
     );
 }
@@ -304,7 +309,9 @@ fn a_lock_that_a_real_thread_holds_is_never_entered() {
 #[test]
 fn a_detached_thread_may_finish_but_not_stay() {
     assert_verdict(
-        &Explorer::new().run(|| drop(thread::spawn(thread::yield_now))),
+        &Explorer::new()
+            .seams_only(true)
+            .run(|| drop(thread::spawn(thread::yield_now))),
         Verdict::Proved,
     );
     for stay in [thread::park as fn(), || {

@@ -10,7 +10,7 @@ use racelaw::{expect_eq, law, thread};
 fn deposits_add_up() {
     let code = std::env::var("CODE").unwrap_or_default();
     if code == "rewritten" {
-        return;
+        return thread::yield_now();
     }
     if code == "stuck" {
         std::thread::sleep(std::time::Duration::from_secs(3600));

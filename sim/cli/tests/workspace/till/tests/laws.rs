@@ -14,7 +14,7 @@ fn locks_once() {
     source.inside("Till::add").unwrap().calls("lock").unwrap().assert_count(1);
 }
 /// Holds whatever happens.
-#[law(U1)]
+#[law(U1, seams_only)]
 fn empty() {}
 /// Never holds.
 #[law(U2)]

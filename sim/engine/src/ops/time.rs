@@ -62,8 +62,16 @@ impl Timer {
         let task = task_of(waker, &context.state().world);
         let alarm = task.map(Alarm::Unpark).unwrap_or_else(|| {
             let waker = waker.clone();
+            let call = Box::new(move || {
+                // The waker is a combinator's, whose state the engine cannot see.
+                drop(context.step(
+                    context.state(),
+                    Op::new(OpKind::Poll, ObjectId::UNSEEN, site),
+                ));
+                waker.wake();
+            });
             Alarm::Wake {
-                waker,
+                call,
                 lineage: context.state().world.next_lineage(),
                 site,
             }

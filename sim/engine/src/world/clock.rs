@@ -6,8 +6,8 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::task::Waker;
 
+use super::task::Body;
 use super::{Status, World};
 use crate::op::{Site, TaskId};
 
@@ -19,7 +19,7 @@ pub(crate) enum Alarm {
     Unpark(TaskId),
     /// Calls a waker that is not the engine's. That is user code, so it gets a task.
     Wake {
-        waker: Waker,
+        call: Body,
         lineage: u64,
         site: Site,
     },
@@ -114,16 +114,11 @@ impl World {
             Alarm::Resume(_) => {}
             Alarm::Unpark(task) => self.give_token(task),
             Alarm::Wake {
-                waker,
+                call,
                 lineage,
                 site,
             } => {
-                self.add_task(
-                    "timer".into(),
-                    lineage,
-                    site,
-                    Box::new(move || waker.wake()),
-                );
+                self.add_task("timer".into(), lineage, site, call);
             }
         }
     }

@@ -345,3 +345,19 @@ fn a_once_cell_that_is_set_frees_every_waiter_and_can_be_set_again_once_emptied(
     });
     assert_eq!(seen, [((1, Some(1)), true)]);
 }
+
+#[test]
+fn a_loop_that_waits_for_a_watched_value_can_be_proved() {
+    let seen = results(Explorer::new(), || {
+        let (sender, receiver) = watch::channel(0);
+        racelaw::thread::spawn(move || {
+            racelaw::thread::sleep(A_WHILE);
+            sender.send(1)
+        });
+        while *receiver.borrow() == 0 {
+            racelaw::thread::yield_now();
+        }
+        *receiver.borrow()
+    });
+    assert_eq!(seen, [1]);
+}

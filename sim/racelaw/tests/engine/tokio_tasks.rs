@@ -1,5 +1,7 @@
 //! tokio's tasks, timers and macros.
 
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use racelaw::tokio::sync::{mpsc, oneshot};
@@ -220,4 +222,40 @@ fn moving_a_deadline_does_not_wake_the_task_that_waits_for_it() {
         (polls, start.elapsed().as_secs())
     });
     assert_eq!(polls, [(2, 5)]);
+}
+
+#[test]
+fn trying_a_join_set_keeps_the_waker_of_its_last_poll() {
+    let ends = outcomes(|| async {
+        let mut set = JoinSet::new();
+        set.spawn(time::sleep(Duration::from_millis(20)));
+        let next = std::future::poll_fn(|context| match set.poll_join_next(context) {
+            Poll::Pending => set.try_join_next().map_or(Poll::Pending, Poll::Ready),
+            Poll::Ready(result) => Poll::Ready(result.unwrap()),
+        });
+        next.await.is_ok()
+    });
+    assert_eq!(ends, [true]);
+}
+
+#[test]
+fn timers_due_at_one_instant_call_a_combinators_wakers_in_every_order() {
+    struct Branch(u8, Arc<Mutex<Vec<u8>>>);
+    impl Wake for Branch {
+        fn wake(self: Arc<Self>) {
+            self.1.lock().unwrap().push(self.0);
+        }
+    }
+    let orders = results(Explorer::new().seams_only(true), || {
+        let woken = Arc::new(Mutex::default());
+        let _sleeps = [0, 1].map(|branch| {
+            let waker = Waker::from(Arc::new(Branch(branch, woken.clone())));
+            let mut sleep = Box::pin(time::sleep(Duration::from_secs(1)));
+            let _ = sleep.as_mut().poll(&mut Context::from_waker(&waker));
+            sleep
+        });
+        racelaw::thread::sleep(Duration::from_secs(2));
+        woken.lock().unwrap().clone()
+    });
+    assert_eq!(orders, [[0, 1], [1, 0]]);
 }

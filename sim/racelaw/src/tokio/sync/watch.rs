@@ -28,7 +28,10 @@ impl Gate {
     #[track_caller]
     fn write(&self) -> Option<RwLockWriteGuard<'_, ()>> {
         let gate = crate::is_simulated().then_some(&self.0)?;
-        Some(gate.write().unwrap_or_else(PoisonError::into_inner))
+        let mut guard = gate.write().unwrap_or_else(PoisonError::into_inner);
+        // The gate's data stands for the value, so a loop that waits sees that it was written.
+        *guard = ();
+        Some(guard)
     }
 }
 

@@ -21,6 +21,8 @@ pub struct JoinSet<T> {
     ending: Vec<u64>,
     reporter: UnboundedSender<u64>,
     reports: UnboundedReceiver<u64>,
+    /// That of the last poll, which `try_join_next` must leave in place.
+    waker: Waker,
 }
 
 struct Report(UnboundedSender<u64>, u64);
@@ -50,6 +52,7 @@ impl<T> JoinSet<T> {
             ending: Vec::new(),
             reporter,
             reports,
+            waker: Waker::noop().clone(),
         }
     }
 
@@ -127,6 +130,7 @@ impl<T: 'static> JoinSet<T> {
         &mut self,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<T, JoinError>>> {
+        self.waker.clone_from(context.waker());
         let mut index = 0;
         while !self.is_empty() {
             if index == self.ending.len() {
@@ -152,8 +156,9 @@ impl<T: 'static> JoinSet<T> {
 
     /// The result of a task that has ended, if one has.
     pub fn try_join_next(&mut self) -> Option<Result<T, JoinError>> {
+        let waker = self.waker.clone();
         let next = std::pin::pin!(tokio::task::unconstrained(self.join_next()));
-        match next.poll(&mut Context::from_waker(Waker::noop())) {
+        match next.poll(&mut Context::from_waker(&waker)) {
             Poll::Ready(result) => result,
             Poll::Pending => None,
         }

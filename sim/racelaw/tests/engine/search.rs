@@ -328,8 +328,8 @@ fn a_deterministic_body_whose_steps_follow_unseen_state_is_sampled() {
 fn a_body_whose_imports_are_still_stds_is_not_proved() {
     let no_steps = || std::thread::scope(|scope| _ = scope.spawn(|| ()));
     let a_lost_update_under_stds_lock = || {
-        let total = Arc::new(std::sync::Mutex::new(0));
-        let add = |total: Arc<std::sync::Mutex<u32>>| {
+        let total = std::sync::Arc::new(std::sync::Mutex::new(0));
+        let add = |total: std::sync::Arc<std::sync::Mutex<u32>>| {
             let seen = *total.lock().unwrap();
             *total.lock().unwrap() = seen + 1;
             seen.to_string()

@@ -5,8 +5,8 @@
 use std::env;
 use std::fs;
 
-use cargo_metadata::Package;
-use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, table, value};
+use cargo_metadata::{Dependency, DependencyKind, Package};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, table, value};
 
 use crate::args::InitArgs;
 use crate::console::Console;
@@ -44,7 +44,7 @@ pub fn init(name: &str, args: &InitArgs, console: &Console) -> Result<bool, Erro
         .is_none()
         .then(|| dependency(args))
         .transpose()?;
-    let after = with_suite(&before, dependency).ok_or_else(|| {
+    let after = with_suite(&before, dependency, lacks_laws(package)).ok_or_else(|| {
         Error::Workspace(format!(
             "add a [[test]] section to {} by hand",
             shown(manifest)
@@ -100,11 +100,33 @@ fn dependency(args: &InitArgs) -> Result<Item, Error> {
     })
 }
 
+/// The name under which the package has racelaw, if only in the form that ships, with no laws.
+fn lacks_laws(package: &Package) -> Option<String> {
+    let mut entries = package
+        .dependencies
+        .iter()
+        .filter(|it| it.name == "racelaw");
+    let only_ships =
+        |it: &Dependency| it.kind == DependencyKind::Normal && !it.uses_default_features;
+    racelaw_name(package).filter(|_| entries.all(only_ships))
+}
+
+/// The entry `name` of `[dependencies]`, with the simulator and laws turned on.
+fn with_laws(document: &DocumentMut, name: &str) -> Option<Item> {
+    let shipped = document.get("dependencies")?.get(name)?.clone();
+    let mut entry = shipped.into_value().ok()?.as_inline_table()?.clone();
+    entry.remove("optional");
+    entry.insert("features", Array::from_iter(["laws"]).into());
+    entry.fmt();
+    Some(value(entry))
+}
+
 /// The manifest with the suite in it, or `None` if its tests are not `[[test]]` sections.
-fn with_suite(manifest: &str, dependency: Option<Item>) -> Option<String> {
+fn with_suite(manifest: &str, new: Option<Item>, shipped: Option<String>) -> Option<String> {
     let mut document: DocumentMut = manifest.parse().ok()?;
-    if let Some(dependency) = dependency {
-        document.entry("dev-dependencies").or_insert(table())["racelaw"] = dependency;
+    let again = shipped.and_then(|name| Some((with_laws(&document, &name)?, name)));
+    if let Some((entry, name)) = new.map(|entry| (entry, "racelaw".into())).or(again) {
+        document.entry("dev-dependencies").or_insert(table())[name] = entry;
     }
     let tests = document
         .entry("test")

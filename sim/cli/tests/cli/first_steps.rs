@@ -51,3 +51,21 @@ fn completions_know_the_flags() {
         .exits(0)
         .says("--deny-skips");
 }
+
+#[test]
+fn init_turns_on_laws_for_a_crate_that_has_racelaw_only_as_it_ships() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path();
+    let manifest = format!(
+        "[package]\nname = \"shipped\"\nedition = \"2021\"\n\n[dependencies]\n\
+         racelaw = {{ path = \"{}/sim/racelaw\", default-features = false }}\n",
+        repository().display()
+    );
+    put(&root.join("Cargo.toml"), &manifest);
+    put(&root.join("src/lib.rs"), "");
+    pin_versions(root);
+    run_in(root, "cargo racelaw init").exits(0);
+    run_in(root, "cargo racelaw --out $OUT")
+        .exits(0)
+        .ends_with("1 passed, 0 failed, 0 skipped");
+}

@@ -23,6 +23,8 @@ fn compare(program: Program) -> Result<(), TestCaseError> {
     let outcome = exhaustive()
         .faults(program::FAULTS)
         .max_steps(600)
+        // A few in the long form, that try one `RwLock` many times, have millions of orders.
+        .schedules(50_000_000)
         .run(move || {
             let outcome = run::run(&subject);
             sink.lock().unwrap().insert(outcome);

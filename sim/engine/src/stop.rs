@@ -1,5 +1,6 @@
 //! What ends a search before its budget does, be it sampling or a proof.
 
+use crate::Failure;
 use crate::explain::{describe_no_verdict, first_difference};
 use crate::run::{Ending, Found, Runner, Stuck};
 use crate::schedulers::Exact;
@@ -7,6 +8,8 @@ use crate::world::{Detail, Event};
 
 pub(crate) enum Stop {
     Failed(Found),
+    /// As `Failed`, and already shrunk and explained, or found not to repeat.
+    Explained(Box<Result<Failure, String>>),
     Stuck(Stuck),
     Inconclusive(String),
 }

@@ -30,18 +30,23 @@ const TRIES: usize = 4;
 /// Gives the reason why there is no verdict if the failure cannot be repeated.
 pub(crate) fn shrink_and_explain(setup: &Setup, found: Found) -> Result<Failure, String> {
     let original = found.clone();
-    let shrunk = supervise(setup, move |runner| {
-        let unshrunk = explain(runner, &found)?;
-        if !runner.setup.shrinks {
-            return Ok(unshrunk);
-        }
-        let smaller = shrink(runner, found);
-        Ok(explain(runner, &smaller).unwrap_or(unshrunk))
-    });
-    // A candidate got stuck, which is another failure than the one found.
-    let unshrunk = || supervise(setup, move |runner| explain(runner, &original));
-    shrunk
-        .or_else(|_| unshrunk())
+    supervise(setup, move |runner| shrink_on(runner, found))
+        .unwrap_or_else(|_| explain_unshrunk(setup, original))
+}
+
+/// The same on a worker that is already running, and which may get stuck.
+pub(crate) fn shrink_on(runner: &mut Runner, found: Found) -> Result<Failure, String> {
+    let unshrunk = explain(runner, &found)?;
+    if !runner.setup.shrinks {
+        return Ok(unshrunk);
+    }
+    let smaller = shrink(runner, found);
+    Ok(explain(runner, &smaller).unwrap_or(unshrunk))
+}
+
+/// For when a smaller candidate got stuck, which is another failure than the one found.
+pub(crate) fn explain_unshrunk(setup: &Setup, found: Found) -> Result<Failure, String> {
+    supervise(setup, move |runner| explain(runner, &found))
         .unwrap_or_else(|stuck| Ok(explain_stuck(setup, stuck)))
 }
 

@@ -106,9 +106,13 @@ impl Runner {
         runner
     }
 
-    /// Gives nothing if a task was leaked or a real thread started.
+    /// Whether no task has been leaked and no real thread started, so that it may take another job.
+    pub fn is_clean(&self) -> bool {
+        self.leaks() == 0 && !strays::noticed()
+    }
+
     pub(super) fn into_gear(self) -> Option<Gear> {
-        (self.leaks() == 0 && !strays::noticed()).then_some(self.gear)
+        self.is_clean().then_some(self.gear)
     }
 
     /// How many stacks have been given up for lost.

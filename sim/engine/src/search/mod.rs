@@ -101,6 +101,7 @@ impl Search {
         let explained = match result {
             Ok(()) => return self.verdict_without_failure(strategy),
             Err(Stop::Failed(found)) => explain::shrink_and_explain(&self.setup, found),
+            Err(Stop::Explained(explained)) => *explained,
             Err(Stop::Stuck(stuck)) => Ok(explain::explain_stuck(&self.setup, stuck)),
             Err(Stop::Inconclusive(reason)) => Err(reason),
         };

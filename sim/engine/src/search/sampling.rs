@@ -6,15 +6,15 @@
 use std::num::NonZero;
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use super::portfolio::Run;
 use super::sketch::Sketch;
 use crate::Strategy;
-
+use crate::explain::{explain_unshrunk, shrink_on};
 use crate::rng::Rng;
-use crate::run::{Runner, Setup, Stuck, supervise_all};
+use crate::run::{Found, Runner, Setup, Stuck, supervise_all};
 use crate::schedulers::{Profile, Walk};
 use crate::stop::{Stop, judge, repeat};
 use crate::tally::Tallies;
@@ -55,6 +55,8 @@ struct Share {
 struct Queue {
     next: AtomicU64,
     end: AtomicU64,
+    /// The failure that the only job has gone on to shrink, in case it gets stuck in that.
+    shrinking: OnceLock<(u64, Found)>,
 }
 
 impl Samples {
@@ -105,10 +107,23 @@ impl Samples {
         let queue = Arc::new(Queue {
             next: AtomicU64::new(range.start / BATCH),
             end: AtomicU64::new(range.end),
+            shrinking: OnceLock::new(),
         });
         let job = |_| {
             let (plan, profile, queue) = (self.plan, self.profile.clone(), queue.clone());
-            move |runner: &mut Runner| plan.work(runner, profile, &queue, range.start)
+            move |runner: &mut Runner| {
+                let mut share = plan.work(runner, profile, &queue, range.start);
+                // Waking the caller, and then a worker again, takes as long as finding many a failure.
+                if let Some((number, stop)) = &mut share.stopped
+                    && let Stop::Failed(found) = stop
+                    && jobs == 1
+                    && runner.is_clean()
+                {
+                    queue.shrinking.get_or_init(|| (*number, found.clone()));
+                    *stop = Stop::Explained(shrink_on(runner, found.clone()).into());
+                }
+                share
+            }
         };
         let on_stuck = |stuck: &Stuck| {
             queue.end.fetch_min(stuck.label, Relaxed);
@@ -123,7 +138,13 @@ impl Samples {
                     tallies.absorb(share.tallies);
                     stops.extend(share.stopped);
                 }
-                Err(stuck) => stops.push((stuck.label, Stop::Stuck(stuck))),
+                Err(stuck) => stops.push(match queue.shrinking.get().cloned() {
+                    Some((number, found)) => (
+                        number,
+                        Stop::Explained(explain_unshrunk(setup, found).into()),
+                    ),
+                    None => (stuck.label, Stop::Stuck(stuck)),
+                }),
             }
         }
         let Some((number, stop)) = stops.into_iter().min_by_key(|&(number, _)| number) else {

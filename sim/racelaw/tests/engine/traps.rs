@@ -81,6 +81,20 @@ fn a_stack_overflow_is_a_failure_that_names_the_task_and_the_setting() {
 }
 
 #[test]
+fn a_failure_is_kept_although_shrinking_it_overflows_a_stack() {
+    let runs = std::sync::atomic::AtomicUsize::new(0);
+    let outcome = Explorer::new().run(move || {
+        // The first run finds it, the second explains it, and the third is the shrinker's.
+        if runs.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 2 {
+            recurse(4000);
+        }
+        panic!("the first failure");
+    });
+    assert_eq!(outcome.schedules(), 1);
+    assert_eq!(failure_of(outcome).message(), "the first failure");
+}
+
+#[test]
 fn a_task_that_blocks_for_real_is_reported_with_its_last_step() {
     let failure = failure_of(
         Explorer::new()

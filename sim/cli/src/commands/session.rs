@@ -44,28 +44,28 @@ impl<'a> Session<'a> {
         subfolder: &str,
         console: &'a Console,
     ) -> Result<Self, Error> {
-        let workspace = Workspace::open(flags.cargo.manifest_path.as_deref());
-        let usual = || Some(workspace.as_ref().ok()?.report_folder().join(subfolder));
-        let out = flags.out.clone().or_else(usual);
         // However this run ends, an older one's reports must not stand in for it.
-        if let Some(out) = &out {
-            report::remove(out);
-        }
-        let workspace = workspace?;
-        let out = out.expect("a workspace has a folder for reports");
+        let workspace =
+            Workspace::open(flags.cargo.manifest_path.as_deref()).inspect_err(|_| {
+                if let Some(out) = &flags.out {
+                    report::remove(out);
+                }
+            })?;
+        let usual = || workspace.report_folder().join(subfolder);
+        let out = flags.out.clone().unwrap_or_else(usual);
+        report::remove(&out);
         let build = Build {
             workspace: &workspace,
             cargo: &flags.cargo,
             backend: flags.backend,
         };
-        let built = match &flags.mutant {
-            Some(name) => Bench::with_mutant(&build, name, filters, console)
-                .map(|(bench, built)| (Some(bench), built.suites, built.env)),
-            None => build
-                .suites(filters, console)
-                .map(|suites| (None, suites, Env::new())),
+        let (bench, suites, env) = match &flags.mutant {
+            Some(name) => {
+                let (bench, built) = Bench::with_mutant(&build, name, filters, console)?;
+                (Some(bench), built.suites, built.env)
+            }
+            None => (None, build.suites(filters, console)?, Env::new()),
         };
-        let (bench, suites, env) = built?;
         fs::create_dir_all(&out).map_err(Error::io("create", &out))?;
         let fresh = || {
             flags
